@@ -1,0 +1,53 @@
+"""What all commands share: `--json`, errors without a traceback, and the exit code."""
+
+import functools
+import json
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import click
+
+from padwork.workspace.errors import PadError
+from padwork.workspace.keys import redact
+from padwork.workspace.reply import Reply
+
+
+def command(name: str | None = None, **settings: Any) -> Callable[[Callable[..., Reply]], click.Command]:
+    """Make a click command of a function that returns a `Reply` or raises `PadError`."""
+
+    def decorate(function: Callable[..., Reply]) -> click.Command:
+        @functools.wraps(function)
+        def call(as_json: bool, **values: Any) -> None:
+            try:
+                reply = function(**values)
+            except PadError as error:
+                _fail(error, as_json)
+            except BrokenPipeError:
+                raise  # click ends quietly
+            except OSError as error:
+                _fail(PadError(f"{error}.", "check the path, its permissions and the free disk space."), as_json)
+            if as_json or reply.text:
+                click.echo(json.dumps(reply.data, ensure_ascii=False) if as_json else reply.text)
+            if not reply.ok:
+                sys.exit(1)
+
+        made = click.command(name, **settings)(call)
+        made.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."))
+        return made
+
+    return decorate
+
+
+def wants_json() -> bool:
+    """For a command that streams, and so must know before it returns."""
+    return bool(click.get_current_context().params["as_json"])
+
+
+def tell(chatter: str) -> None:
+    click.echo(redact(chatter), err=True)
+
+
+def _fail(error: PadError, as_json: bool) -> NoReturn:
+    tell(json.dumps({"error": error.cause, "next": error.fix}, ensure_ascii=False) if as_json else str(error))
+    sys.exit(1)

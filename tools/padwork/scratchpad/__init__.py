@@ -1,0 +1,1 @@
+"""The markdown file: reading it, editing it in place, and keeping it safe."""

@@ -1,0 +1,1 @@
+"""What lies around the plan: the project's folder, settings, journal, git and processes."""

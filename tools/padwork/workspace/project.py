@@ -1,0 +1,55 @@
+"""The project that Padwork works in: where its files are, with its settings and journal."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from padwork.workspace.journal import Journal
+from padwork.workspace.settings import Settings, load_settings
+
+SCRATCHPADS = ("scratchpad.md", ".cursor/scratchpad.md")
+
+
+class Project:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.archive = root / ".padwork" / "archive.md"
+
+    @classmethod
+    def find(cls, start: Path | None = None) -> "Project":
+        """The nearest folder upwards that holds Padwork's settings or is a repository's top; else `start` itself."""
+        start = (start or Path.cwd()).resolve()
+        for folder in (start, *start.parents):
+            if (folder / ".padwork" / "config.toml").is_file() or (folder / ".git").exists():
+                return cls(folder)
+        return cls(start)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.root)
+
+    @cached_property
+    def scratchpad(self) -> Path:
+        """Where the scratchpad is, or would be."""
+        if self.settings.file:
+            return self.root / self.settings.file
+        places = [self.root / name for name in SCRATCHPADS]
+        return next((place for place in places if place.is_file()), places[0])
+
+    @property
+    def scratchpad_name(self) -> str:
+        return Path(os.path.relpath(self.scratchpad, self.root)).as_posix()
+
+    @property
+    def state(self) -> Path:
+        """The folder of local history, made on first use. It ignores itself in git."""
+        folder = self.root / ".padwork" / "state"
+        if not (folder / ".gitignore").is_file():
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / ".gitignore").write_bytes(b"*\n")
+        return folder
+
+    @cached_property
+    def journal(self) -> Journal:
+        """In a read-only checkout the journal lives in memory, so that reading still works."""
+        return Journal(self.state / "journal.db" if os.access(self.root, os.W_OK) else None)
