@@ -32,7 +32,7 @@ def command(name: str | None = None, **settings: Any) -> Callable[[Callable[...,
             if not reply.ok:
                 sys.exit(1)
 
-        made = click.command(name, **settings)(call)
+        made: click.Command = click.command(name, **settings)(call)
         made.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."))
         return made
 
