@@ -1,0 +1,50 @@
+"""What goes to a model and what comes back, in the same words for every provider."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from padwork.llm.spend import price
+
+
+class Message(NamedTuple):
+    role: Literal["user", "assistant"]
+    text: str
+    images: Sequence[Path] = ()
+
+
+class Request(NamedTuple):
+    messages: Sequence[Message]
+    system: str
+    effort: str
+    schema: Mapping[str, Any] | None
+    max_tokens: int | None
+    timeout: float
+    on_text: Callable[[str], None] | None
+
+
+class Usage(NamedTuple):
+    input_tokens: int = 0
+    """All of them, the cached ones included."""
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    """Reasoning included."""
+
+
+class Outcome(NamedTuple):
+    text: str
+    stop: str
+    """The provider's word for why the reply ended; empty when it never did."""
+    usage: Usage
+
+
+class Answer(NamedTuple):
+    text: str
+    provider: str
+    model: str
+    usage: Usage
+
+    @property
+    def usd(self) -> float | None:
+        """None when the model has no known price."""
+        return price(self.provider, self.model, *self.usage)
