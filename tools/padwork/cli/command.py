@@ -12,6 +12,9 @@ from padwork.workspace.errors import PadError
 from padwork.workspace.keys import redact
 from padwork.workspace.reply import Reply
 
+# For a command whose argument is free text, which may begin with a dash.
+TAKES_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+
 
 def command(name: str | None = None, **settings: Any) -> Callable[[Callable[..., Reply]], click.Command]:
     """Make a click command of a function that returns a `Reply` or raises `PadError`."""

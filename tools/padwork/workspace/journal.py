@@ -73,9 +73,21 @@ class Journal:
             self.sql("BEGIN IMMEDIATE")
             try:
                 yield
-                self.sql("COMMIT")
+                if self._db.in_transaction:  # a full disk ends it early
+                    self.sql("COMMIT")
             finally:
                 self._db.rollback()
+
+    @contextmanager
+    def undoable(self) -> Iterator[None]:
+        """Within the lock: an exception undoes only what was written here."""
+        self.sql("SAVEPOINT edit")
+        try:
+            yield
+        except Exception:
+            if self._db.in_transaction:
+                self.sql("ROLLBACK TO edit")
+            raise
 
     def record(self, kind: str, task: str = "", text: str = "", **data: object) -> None:
         text = redact(text).encode(errors="replace").decode()
@@ -102,3 +114,6 @@ class Journal:
             self.sql("DELETE FROM facts WHERE key = ?", key)
         else:
             self.sql("INSERT OR REPLACE INTO facts VALUES (?, ?)", key, json.dumps(value))
+
+    def forget(self, prefix: str) -> None:
+        self.sql("DELETE FROM facts WHERE key >= ? AND key < ?", prefix, prefix + "\U0010ffff")

@@ -1,0 +1,64 @@
+"""The commands that any role may use."""
+
+import click
+
+from padwork.cli.command import TAKES_TEXT, command
+from padwork.cli.store import open_store
+from padwork.protocol import anyone
+from padwork.workspace.reply import Reply
+
+
+@command()
+@click.argument("role", type=click.Choice(["planner", "executor", "judge"], case_sensitive=False))
+@click.argument("task_id", metavar="[ID]", default="")
+def brief(role: str, task_id: str) -> Reply:
+    """Print what a role needs to know now."""
+    return anyone.brief(open_store(), role, task_id)
+
+
+@command()
+@click.option("--all", "everything", is_flag=True, help="List every task and problem.")
+def status(everything: bool) -> Reply:
+    """Show the board, any problems, and whose turn it is."""
+    return anyone.status(open_store(), everything)
+
+
+@command()
+@click.argument("name", metavar="ID")
+@click.option("--diff", "with_diff", is_flag=True, help="Print what has changed since the task started.")
+def show(name: str, with_diff: bool) -> Reply:
+    """Print a task whole, with all that was said about it.
+
+    In place of an id: goal, challenges, criteria, guards, feedback, lessons or tools.
+    """
+    return anyone.show(open_store(), name, with_diff)
+
+
+@command(context_settings=TAKES_TEXT)
+@click.argument("text")
+def lesson(text: str) -> Reply:
+    """Keep something learned, for later tasks."""
+    return anyone.lesson(open_store(), text)
+
+
+@command()
+def verify() -> Reply:
+    """Run every guard and the success criteria afresh."""
+    return anyone.verify(open_store())
+
+
+@command()
+@click.argument("words", nargs=-1)
+@click.option("--limit", default=20, type=click.IntRange(1, 10**9), show_default=True, help="How many of the latest.")
+@click.option("--full", "in_full", is_flag=True, help="Print each event whole.")
+def log(words: tuple[str, ...], limit: int, in_full: bool) -> Reply:
+    """Search the journal, by words or a task's id."""
+    return anyone.log(open_store(), words, limit, in_full)
+
+
+@command()
+@click.argument("version", type=click.IntRange(0, 10**9), default=0, metavar="[VERSION]")
+@click.option("--list", "listing", is_flag=True, help="List the latest versions.")
+def restore(version: int, listing: bool) -> Reply:
+    """Bring back what an edit outside pad lost."""
+    return anyone.versions(open_store()) if listing else anyone.restore(open_store(), version)

@@ -1,0 +1,21 @@
+"""Which lessons bear on a piece of work."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from padwork.scratchpad.text import clip
+
+# The first five letters of a word stand for all its forms; Chinese and Japanese go by the character.
+_STEM = re.compile(r"(?<![^\W\d_\u3040-\u9fff])[^\W\d_\u3040-\u9fff]{3,5}|[\u3040-\u9fff]")
+
+
+def bearing_on(work: str, lessons: Sequence[str]) -> list[str]:
+    """All lessons as list items: first those that share the rarest words with `work`, then the newest."""
+    wanted = set(_STEM.findall(work.lower()))
+    shared = [wanted.intersection(_STEM.findall(lesson.lower())) for lesson in lessons]
+    counts = Counter(word for words in shared for word in words)
+    weights = {word: math.log((len(lessons) + 1) / count) ** 2 for word, count in counts.items()}
+    ranked = sorted(range(len(lessons)), key=lambda at: (sum(weights[word] for word in sorted(shared[at])), at))
+    return [f"- {clip(lessons[at], 600)}" for at in reversed(ranked)]

@@ -1,0 +1,108 @@
+"""A task's line on the board: the home of its state."""
+
+import re
+from enum import StrEnum
+from itertools import takewhile
+from typing import NamedTuple
+
+from padwork.scratchpad.outline import TASK_ID
+from padwork.scratchpad.text import BULLET, escape_title
+
+
+class State(StrEnum):
+    TODO = "todo"
+    DOING = "doing"
+    REVIEW = "review"
+    DONE = "done"
+    BLOCKED = "blocked"
+    DROPPED = "dropped"
+
+
+CLOSED = (State.DONE, State.DROPPED)
+
+
+class Mark(NamedTuple):
+    """What the line says. `Task.state` is what that amounts to."""
+
+    state: State = State.TODO
+    ticked: bool = False
+    branch: str = ""
+    failed: int = 0
+    """Failed or rejected submissions since the task was last reopened."""
+    reopened: int = 0
+    pin: str = ""
+    basis: str = ""
+    """How it came to be done: checked, unchecked or imported."""
+    stamp: str = ""
+    extra: tuple[str, ...] = ()
+
+
+class BoardLine(NamedTuple):
+    id: str
+    title: str
+    mark: Mark
+    has_state: bool = True
+
+
+_STATES = {state.value: state for state in State} | {"to do": State.TODO, "in progress": State.DOING}
+_START = re.compile(rf"(?:\\?\[(?P<box>[^\]]{{0,3}}?)\\?\] ?)?(?:[*_~]*+(?P<id>{TASK_ID})[*_:.]*+)?")
+_STATE = re.compile(rf"(.*)(?:[·•]| [-–—|] ) ?[*_`]*+({'|'.join(_STATES)})[*_`]*+ ?(?=[·•|]|[-–—] |$)", re.IGNORECASE)
+_DETAIL = re.compile(
+    r"on (?P<branch>\S+)|(?P<failed>\d{1,9}) failed|reopened (?P<reopened>\d{1,9})|pin (?P<pin>[0-9a-f]{7})"
+    r"|(?P<basis>checked|unchecked|imported) (?P<stamp>[0-9a-f]{7})",
+    re.IGNORECASE,
+)
+
+
+def read_line(markdown: str) -> BoardLine | None:
+    """None for an item that has neither a box nor an id and a state: people keep remarks on the board too."""
+    if "\n" in markdown:
+        lines = markdown.split("\n")
+        markdown = " ".join(lines[: own_lines(lines)])
+    line = " ".join(markdown.split())
+    start = _START.match(line)
+    assert start  # every part of the pattern is optional
+    said = _STATE.match(line, start.end())
+    if start["box"] is None and not (start["id"] and said):
+        return None
+    ticked = (start["box"] or "").strip()[:1] in ("x", "X", "✓", "✔", "✅")
+    task_id = (start["id"] or "").upper()
+    if not said:
+        return BoardLine(task_id, line[start.end() :].strip(), Mark(ticked=ticked), has_state=False)
+    details = [detail.strip() for detail in re.split(r"[·•|]|(?<!\S)[-–—] ", line[said.end() :])]
+    return BoardLine(task_id, said[1].strip(), _read_details(_STATES[said[2].lower()], ticked, details))
+
+
+def own_lines(lines: list[str]) -> int:
+    """How many of an item's lines are the board line, which a formatter may have wrapped. The rest are remarks."""
+    wrapped = list(takewhile(lambda line: line.strip() and not re.match(rf"\s*{BULLET}\s", line), lines[1:]))
+    for count in range(len(wrapped[:8]), 0, -1):
+        last = " ".join(" ".join(lines[: count + 1]).split()).rpartition("· ")[2]
+        if last.lower() in _STATES or _DETAIL.fullmatch(last):
+            return count + 1
+    return 1
+
+
+def _read_details(state: State, ticked: bool, details: list[str]) -> Mark:
+    branch, failed, reopened, pin, basis, stamp, extra = "", 0, 0, "", "", "", []
+    for detail in filter(None, details):
+        if not (found := _DETAIL.fullmatch(detail)):
+            extra.append(detail)
+        elif found["stamp"]:
+            basis, stamp = found["basis"].lower(), found["stamp"].lower()
+        else:
+            branch, pin = found["branch"] or branch, (found["pin"] or pin).lower()
+            failed, reopened = int(found["failed"] or failed), int(found["reopened"] or reopened)
+    return Mark(state, ticked, branch, failed, reopened, pin, basis, stamp, tuple(extra))
+
+
+def write_line(task_id: str, title: str, mark: Mark) -> str:
+    details = (
+        mark.branch and f"on {mark.branch}",
+        mark.failed and f"{mark.failed} failed",
+        mark.reopened and f"reopened {mark.reopened}",
+        mark.pin and f"pin {mark.pin}",
+        mark.stamp and f"{mark.basis} {mark.stamp}",
+    )
+    head = f"- [{'x' if mark.ticked else ' '}] {task_id} {escape_title(title)}"
+    return " · ".join([head, mark.state, *(detail for detail in details if detail), *mark.extra])

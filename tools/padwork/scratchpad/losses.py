@@ -1,0 +1,87 @@
+"""What an edit outside `pad` lost, and putting it back."""
+
+from typing import Any, NamedTuple
+
+from padwork.scratchpad.board import State
+from padwork.scratchpad.outline import Part
+from padwork.scratchpad.plan import Plan
+from padwork.scratchpad.reading import Entry, Guard
+from padwork.scratchpad.task import Task
+
+_PROGRESS = {State.TODO: 0, State.DOING: 1, State.BLOCKED: 1, State.REVIEW: 2, State.DONE: 3, State.DROPPED: 3}
+
+
+class Losses(NamedTuple):
+    tasks: list[str]
+    states: list[str]
+    """Tasks whose state, or count of attempts, went backwards."""
+    lessons: list[str]
+    entries: list[Entry]
+    guards: list[Guard]
+
+    def describe(self) -> str:
+        counts = {"lesson": len(self.lessons), "feedback line": len(self.entries), "guard": len(self.guards)}
+        parts = [f"{count} {name}{'s' * (count > 1)}" for name, count in counts.items() if count]
+        parts += [f"{'task' if len(self.tasks) == 1 else 'tasks'} {listed(self.tasks)}"] * bool(self.tasks)
+        parts += [f"the state of {listed(self.states)}"] * bool(self.states)
+        return "; ".join(parts)
+
+    def among(self, others: "Losses") -> "Losses":
+        return Losses(*map(_common, self, others))
+
+
+def _common(items: Any, others: Any) -> Any:
+    return list(filter(set(others).__contains__, items))
+
+
+def listed(words: list[str], most: int = 8) -> str:
+    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if len(words) > most else "")
+
+
+def find_losses(old: Plan, new: Plan) -> Losses:
+    tasks = [task_id for task_id in old.tasks if not new.find(task_id)]
+    kept = [task for task in old.tasks.values() if task.id in new.tasks]
+    lessons, entries = set(map(_gist, new.lessons)), {(*entry[:2], _gist(entry.text)) for entry in new.entries.values()}
+    commands = {guard.command for guard in new.guards()}
+    return Losses(
+        tasks,
+        [task.id for task in kept if _went_back(task, new.tasks[task.id])],
+        [lesson for lesson in old.lessons if _gist(lesson) not in lessons],
+        [
+            entry
+            for entry in old.entries.values()
+            if (*entry[:2], _gist(entry.text)) not in entries and entry.task not in new.archived.tasks
+        ],
+        [guard for guard in old.guards() if guard.command not in commands],
+    )
+
+
+def _gist(text: str) -> str:
+    """A formatter's changes to spaces, bullets and emphasis lose nothing."""
+    return "".join(filter(str.isalnum, text)).casefold() or text
+
+
+def _went_back(old: Task, new: Task) -> bool:
+    unblocked = old.state is State.BLOCKED and new.state is not State.BLOCKED
+    fewer = new.mark.failed < old.mark.failed or new.mark.reopened < old.mark.reopened
+    return old.mark != new.mark and (unblocked or fewer or _PROGRESS[new.state] < _PROGRESS[old.state])
+
+
+def put_back(plan: Plan, old: Plan, losses: Losses) -> None:
+    """Add what was lost to the plan as it is now, leaving all that was written since."""
+    for task_id in losses.tasks:
+        plan.add(old.tasks[task_id], old.places[task_id].block.lines)
+    for task_id in losses.states:
+        plan.mark(task_id, **old.tasks[task_id].mark._asdict())
+    for lesson in losses.lessons:
+        plan.learn(lesson)
+    for entry in losses.entries:
+        plan.note(*entry)
+    for task_id in {guard.task for guard in losses.guards} & plan.tasks.keys() & old.tasks.keys():
+        task = old.tasks[task_id]
+        plan.change(task_id, checks=task.checks, once=task.once, retired=task.retired)
+    present = set(plan.guards())
+    plan.keep_standing(guard for guard in losses.guards if guard not in present)
+    for part in (Part.GOAL, Part.CHALLENGES, Part.CRITERIA, Part.TOOLS):
+        if old.prose(part) and not plan.prose(part):
+            plan.document.replace(part, old.document.lines(part))

@@ -1,0 +1,198 @@
+"""What a scratchpad says: its tasks, lessons, feedback and checks, each tied to the lines that hold it."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from padwork.scratchpad.board import BoardLine, State, read_line
+from padwork.scratchpad.document import Document
+from padwork.scratchpad.outline import HEADING_ID, TASK_ID, Block, Fault, Heading, Part, Section, prose, split_items
+from padwork.scratchpad.task import Task, find_fields, read_commands, read_ids, read_task, split_title
+from padwork.scratchpad.text import BULLET, FIELD, unescape
+
+_KINDS = "question|answer|suggestion|handoff|failed|rejected|accepted|amended|blocked|dropped|retired|note"
+_ENTRY = re.compile(
+    rf"[*_]*+(?:(?P<task>{TASK_ID})[*_:]*+\s*+)?(?:[*_]*+(?P<kind>{_KINDS})[*_]*+:(?:\*\*)?\s*+)?", re.IGNORECASE
+)
+_FROM = re.compile(r"\s\(from ([^()`]+)\)$", re.IGNORECASE)
+_UNCLEAR = "cannot tell this check's command; write it alone, on one line, in backticks"
+
+
+class Entry(NamedTuple):
+    """A line of feedback, such as "T2 question: ...". What people type there without a kind is a note."""
+
+    task: str
+    kind: str
+    text: str
+
+
+class Guard(NamedTuple):
+    command: str
+    task: str = ""
+    """The task that it protects; none for a plain Standing Check."""
+
+
+class Place(NamedTuple):
+    block: Block
+    level: int
+
+
+class Reading:
+    def __init__(self, text: str) -> None:
+        self.document = Document(text)
+        self.faults = self.document.faults
+        self.tasks: dict[str, Task] = {}
+        self.lessons: list[str] = []
+        self.entries: dict[Block, Entry] = {}
+        self.standing: dict[Block, list[Guard]] = {}
+        self.places: dict[str, Place] = {}
+        self.board: dict[str, Block] = {}
+        self._unnumbered: list[tuple[Place, Task]] = []
+        self._loose: list[tuple[Block, BoardLine]] = []
+        for section in self._sections(Part.TASKS):
+            self._read_tasks(section)
+        for block, markdown in self._items(Part.BOARD):
+            self._read_board_line(block, markdown)
+        for block, markdown in self._items(Part.STANDING):
+            self._read_standing(block, markdown)
+        for block, markdown in self._items(Part.FEEDBACK):
+            self._read_entry(block, markdown)
+        self.lessons += [unescape(markdown) for _, markdown in self._items(Part.LESSONS)]
+        self._find_strays()
+
+    def prose(self, part: Part) -> str:
+        return prose(self.document.lines(part))
+
+    def criteria(self) -> tuple[str, tuple[str, ...]]:
+        """The success criteria: the prose, and the checks."""
+        lines = self.document.lines(Part.CRITERIA)
+        fields = [field for field in find_fields(lines) if field.name in ("checks", "once")]
+        taken = {index for field in fields for index in range(field.start, field.end)}
+        checks = tuple(command for field in fields for command in read_commands(field.markdown) or ())
+        return prose(line for index, line in enumerate(lines) if index not in taken), checks
+
+    def source(self, task_id: str) -> str:
+        """The task as it stands in the breakdown, whole."""
+        return prose(self.places[task_id].block.lines)
+
+    def feedback(self, task_id: str, *kinds: str) -> list[Entry]:
+        found = (entry for entry in self.entries.values() if entry.task == task_id)
+        return [entry for entry in found if not kinds or entry.kind in kinds]
+
+    def guards(self) -> list[Guard]:
+        """The Standing Checks, and the checks that passed for tasks now in review or done."""
+        guards = [guard for guards in self.standing.values() for guard in guards]
+        return guards + [
+            Guard(check, task.id) for task in self.tasks.values() if has_passed(task) for check in task.checks
+        ]
+
+    def _sections(self, part: Part) -> list[Section]:
+        return [section for section in self.document.sections if section.part is part]
+
+    def _items(self, part: Part) -> Iterator[tuple[Block, str]]:
+        for section in self._sections(part):
+            yield from split_items(section)
+
+    def _read_tasks(self, section: Section) -> None:
+        body = section.blocks.pop()
+        headings = list(_task_headings(section.subheadings))
+        cuts = [heading.row + 1 - body.number for heading, _ in headings] + [len(body.lines)]
+        section.blocks.append(Block(body.lines[: cuts[0]], body.number))
+        self._report_loose_text(section.blocks[0], has_tasks=bool(headings))
+        for (heading, is_task), start, end in zip(headings, cuts, cuts[1:], strict=False):
+            last = end
+            while body.lines[last - 1].isspace():
+                last -= 1
+            section.blocks.append(block := Block(body.lines[start:last], heading.row + 1))
+            section.blocks.append(Block(body.lines[last:end]))
+            if is_task:
+                self._read_task(Place(block, heading.level), heading.title)
+
+    def _read_task(self, place: Place, heading: str) -> None:
+        task, unclear = read_task(*split_title(heading), place.block.lines[1:])
+        self.faults += [Fault(place.block.number + 1 + index, _UNCLEAR, fatal=True) for index in unclear]
+        if not task.id:
+            self._unnumbered.append((place, task))
+        elif task.id in self.tasks:
+            self._report_twice(place.block, task.id, self.places[task.id].block, "remove the id from the newer task")
+        else:
+            self.tasks[task.id], self.places[task.id] = task, place
+
+    def _read_board_line(self, block: Block, markdown: str) -> None:
+        if not (line := read_line(markdown)):
+            return
+        if not line.id:
+            self._loose += [(block, line)] if line.title else []
+        elif line.id in self.board:
+            self._report_twice(block, line.id, self.board[line.id], "keep one line")
+        elif line.id in self.tasks:
+            self.board[line.id] = block
+            self.tasks[line.id] = self.tasks[line.id]._replace(mark=line.mark)
+            if not line.has_state and "·" in markdown:
+                self.faults.append(Fault(block.number, f"{line.id} has no known state; use one of {', '.join(State)}"))
+        else:
+            self.board[line.id] = block
+            fix = f"add `### {line.id} Title` to the breakdown, or delete the line"
+            self.faults.append(Fault(block.number, f"{line.id} is on the board but is no task; {fix}"))
+
+    def _read_standing(self, block: Block, markdown: str) -> None:
+        if not re.match(rf"\s*(?:{BULLET}\s|`)", block.lines[0]):
+            return  # a paragraph that explains the list
+        label, origin = FIELD.match(markdown), _FROM.search(markdown.replace("\n", " "))
+        text = markdown[label.end() if label else 0 : origin.start() if origin else None]
+        commands = read_commands(re.sub(r"^\[.\] ", "", text))
+        if commands is None:
+            self.faults.append(Fault(block.number, _UNCLEAR, fatal=True))
+        owners = [word for word in read_ids(origin[1]) if re.fullmatch(TASK_ID, word)] if origin else []
+        self.standing[block] = [Guard(command, owner) for command in commands or () for owner in owners or [""]]
+
+    def _read_entry(self, block: Block, markdown: str) -> None:
+        found = _ENTRY.match(markdown)
+        assert found  # every part of the pattern is optional
+        text = markdown[found.end() :] if found["task"] or found["kind"] else markdown
+        self.entries[block] = Entry((found["task"] or "").upper(), (found["kind"] or "note").lower(), unescape(text))
+
+    def _report_twice(self, block: Block, task_id: str, first: Block, fix: str) -> None:
+        self.faults.append(Fault(block.number, f"{task_id} is also on line {first.number}; {fix}", fatal=True))
+
+    def _report_loose_text(self, block: Block, *, has_tasks: bool) -> None:
+        for index, line in enumerate(block.lines):
+            if type(line) is str and (FIELD.match(line) if has_tasks else re.match(rf"\s*{BULLET}\s", line)):
+                self.faults.append(Fault(block.number + index, "this belongs to no task; start each with `### Title`"))
+                return
+
+    def _find_strays(self) -> None:
+        """Report what looks like a task or a check, but would be passed over."""
+        for section in self.document.sections:
+            if section.part is Part.CRITERIA:
+                body = section.blocks[0]
+                checks = [field for field in find_fields(body.lines) if field.name in ("checks", "once")]
+                unclear = [field.start for field in checks if read_commands(field.markdown) is None]
+                self.faults += [Fault(body.number + index, _UNCLEAR, fatal=True) for index in unclear]
+            if section.part is not Part.TASKS:
+                titles = [(heading.row + 1, heading.title) for heading in section.subheadings]
+                for line, title in [(section.head.number, "".join(section.head.lines)), *titles]:
+                    if (found := HEADING_ID.match(title)) and found[1].upper() not in self.tasks:
+                        self.faults.append(
+                            Fault(line, f"{found[1]} is outside the breakdown; move it under {Part.TASKS}")
+                        )
+
+
+def has_passed(task: Task) -> bool:
+    """Whether the tool has seen the task's checks pass. A tick alone does not show that."""
+    return task.state in (State.REVIEW, State.DONE) and (task.mark.state is State.REVIEW or bool(task.mark.stamp))
+
+
+def _task_headings(headings: list[Heading]) -> Iterator[tuple[Heading, bool]]:
+    """The headings that end a task, and whether each begins one. The others group tasks, or are notes under one."""
+    open_level = 7
+    for heading, after in zip(headings, [*headings[1:], None], strict=False):
+        if not HEADING_ID.match(heading.title):
+            if heading.level > open_level:
+                continue
+            if not heading.title or (after and after.level > heading.level and HEADING_ID.match(after.title)):
+                open_level = 7
+                yield heading, False
+                continue
+        open_level = heading.level
+        yield heading, True

@@ -1,0 +1,86 @@
+"""Text into markdown and back: what `escape` writes reads as the same text, and never as structure."""
+
+import re
+
+from padwork.workspace.errors import PadError
+
+BULLET = r"(?:[-*+•]|\d{1,9}[.)])"
+CODE_SPAN = r"(?P<ticks>`++)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
+# A field such as "- **Done when:** value", with any bullet or none.
+FIELD = re.compile(
+    rf"(?P<indent>\s*+)(?P<bullet>{BULLET}\s++)?(?:\[.\]\s++)?[*_]*+"
+    r"(?P<label>why|done[ -]when|checks?[ -]once|checks?|needs|files?|role|replaces|retired|ticket)"
+    r"[*_]*+\s*+[:：](?:[*_]{1,2}(?=\s|$))?\s*+",
+    re.IGNORECASE,
+)
+
+_UNSAFE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ud800-\udfff"
+_INLINE = re.compile(
+    rf"(?P<span>(?<!`)`[^`\n{_UNSAFE}]+`(?!`))|(?P<unsafe>[{_UNSAFE}]|[^\S\n]$)"
+    r"|[`*]|\\(?![A-Za-z0-9])|(?<![^\W_])_|_(?![^\W_])|<(?=[^\s\d=])|&(?=#|\w+;)|\](?=[(:\[])|~(?=~)",
+    re.MULTILINE,
+)
+_LINE_START = re.compile(rf"^(?:[^\S\n]|{BULLET}[^\S\n](?![-\s]*$))*+(?=[#>|]|[-=][-= \t]*$)", re.MULTILINE)
+_ESCAPED = re.compile(rf"\\(?P<mark>[!-/:-@\[-`{{-~])|&#(?P<number>\d{{1,5}});|{CODE_SPAN}|`+", re.DOTALL)
+
+
+def escape(text: str) -> str:
+    """Markdown that shows `text`, less the white space around it. Simple code spans and lists stay as they are."""
+
+    def inline(found: re.Match[str]) -> str:
+        return found["span"] or (f"&#{ord(found[0])};" if found["unsafe"] else "\\" + found[0])
+
+    lines = _LINE_START.sub(lambda found: found[0] + "\\", _INLINE.sub(inline, text.strip())).split("\n")
+    return "\n".join(re.sub("[:：]", _colon, line, count=1) if FIELD.match(line) else line for line in lines)
+
+
+def _colon(found: re.Match[str]) -> str:
+    return r"\:" if found[0] == ":" else f"&#{ord(found[0])};"
+
+
+def escape_title(title: str) -> str:
+    """As `escape`, on one line, and safe between an id and the end of a heading."""
+    line = escape(title).replace("\n", "&#10;")
+    return re.sub(r"^[-:.)–—]|(?<=\s)#(?=#*$)", lambda found: f"&#{ord(found[0])};", line)
+
+
+def unescape(markdown: str) -> str:
+    if "\\" not in markdown and "&#" not in markdown:
+        return markdown
+    return _ESCAPED.sub(
+        lambda found: chr(int(found["number"])) if found["number"] else found["mark"] or found[0], markdown
+    )
+
+
+def code_span(code: str) -> str:
+    """A command or a path in as many backticks as it needs."""
+    code = code.strip()
+    if not code or re.search(f"[\n{_UNSAFE}]", code):
+        raise PadError(
+            f"A command or a path must be one line of text, not {code!r}.", "put longer commands in a script."
+        )
+    ticks = "`" * (max(map(len, re.findall("`+", code)), default=0) + 1)
+    return f"{ticks} {code} {ticks}" if "`" in code else f"`{code}`"
+
+
+def bullet(markdown: str) -> list[str]:
+    """The lines of one list item."""
+    first, *rest = markdown.split("\n")
+    return [f"- {first}", *(f"  {line}" if line else "" for line in rest)]
+
+
+def clip(text: str, limit: int, *, keep_end: bool = False) -> str:
+    """At most `limit` bytes of `text`, with an ellipsis where it was cut."""
+    data = text.encode(errors="replace")
+    if len(data) <= limit:
+        return text
+    room = max(limit - 3, 0)
+    return (
+        "…" + data[len(data) - room :].decode(errors="ignore")
+        if keep_end
+        else data[:room].decode(errors="ignore") + "…"
+    )
+
+
+def size(text: str) -> int:
+    return len(text.encode(errors="replace"))

@@ -1,0 +1,86 @@
+"""The versions of the scratchpad that the tool has seen, and which changes between them were git's."""
+
+import hashlib
+import os
+import time
+import zlib
+from pathlib import Path
+
+from padwork.workspace.errors import PadError
+from padwork.workspace.project import Project
+
+KEPT = 100
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+class Versions:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.journal = project.journal
+
+    def is_latest(self, text: str) -> bool:
+        return bool(self.journal.get("seen", {}).get("digest") == digest(text))
+
+    def latest(self) -> int:
+        """0 before the first."""
+        return int(self.journal.get("seen", {}).get("version", 0))
+
+    def keep(self, text: str) -> int:
+        """Note `text` as the latest. Old versions go, except those that hold something lost."""
+        body = zlib.compress(text.encode(), 1)
+        self.journal.sql("INSERT INTO versions (at, body) VALUES (?, ?)", time.time(), body)
+        [(version,)] = self.journal.sql("SELECT last_insert_rowid()")
+        if str(version - KEPT) not in self.journal.get("lost", {}):
+            self.journal.sql("DELETE FROM versions WHERE id = ?", version - KEPT)
+        log = self._reflog()
+        moves = log.stat().st_size if log.is_file() else 0
+        self.journal.put("seen", {"version": version, "digest": digest(text), "reflog": moves})
+        return int(version)
+
+    def text(self, version: int) -> str:
+        for (body,) in self.journal.sql("SELECT body FROM versions WHERE id = ?", version):
+            return zlib.decompress(body).decode()
+        raise PadError(f"There is no version {version}.", "`pad restore --list` shows those that are kept.")
+
+    def times(self) -> list[tuple[int, float]]:
+        return self.journal.sql("SELECT id, at FROM versions ORDER BY id")
+
+    def put_by_git(self, text: str) -> str | None:
+        """What a checkout, pull or stash has made of the file since the latest version, if one has."""
+        log = self._reflog()
+        if not log.is_file():
+            return None
+        with log.open("rb") as file:
+            file.seek(self.journal.get("seen")["reflog"])
+            moves = [line.decode(errors="replace") for line in file if b"\t" in line]
+        committed = False
+        for move in reversed(moves):
+            old, new, *_ = move.split()
+            if move.partition("\t")[2].startswith("commit"):
+                committed = True  # committing an edit does not make it git's
+            elif (after := self._at(new)) != self._at(old) or (not committed and _same(after, text)):
+                return after or ""
+        return text if not committed and _same(self._at("HEAD"), text) else None
+
+    def _at(self, commit: str) -> str | None:
+        from padwork.workspace.git import git
+
+        try:
+            return git(self.project.root, "cat-file", "blob", f"{commit}:./{self.project.scratchpad_name}")
+        except PadError:
+            return None
+
+    def _reflog(self) -> Path:
+        """Found without starting git, which every write would otherwise pay for."""
+        root = self.project.root
+        dot_git = next((folder / ".git" for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+        if dot_git.is_file():
+            dot_git = dot_git.parent / os.fsdecode(dot_git.read_bytes()).removeprefix("gitdir:").strip()
+        return dot_git / "logs" / "HEAD"
+
+
+def _same(committed: str | None, text: str) -> bool:
+    return committed is not None and committed.split() == text.split()
