@@ -54,7 +54,7 @@ def ask_model(
     turns = [Message("user", messages)] if isinstance(messages, str) else messages
     turns = [turn._replace(text=_clean(turn.text)) for turn in turns]
     words = _Words(on_text) if on_text else None
-    request = Request(turns, _clean(system), effort, schema, max_tokens, timeout, words and words.add)
+    request = Request(turns, _clean(system), effort, schema, max_tokens, timeout, words.add if words else None)
     journal = project.journal  # a journal that cannot be opened should fail before the call is paid for
     with _explained(endpoint, timeout):
         endpoint = endpoint._replace(model=endpoint.model or _served_model(endpoint, timeout))

@@ -6,7 +6,7 @@ import os
 def connection_fix(host: str) -> str:
     if os.environ.get("CURSOR_SANDBOX"):
         return (
-            f"Cursor's sandbox blocks most hosts: allow {host} in .cursor/sandbox.json, "
+            f"Cursor's sandbox blocks most hosts: add {host} to networkPolicy.allow in .cursor/sandbox.json, "
             "or run this command outside the sandbox."
         )
     return f"check that {host} is up and that this machine can reach it."

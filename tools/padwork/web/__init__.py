@@ -1,0 +1,1 @@
+"""Search, pages as markdown, and screenshots."""
