@@ -9,6 +9,7 @@ The script gets each request's body and returns a `str`, `Text`, `ToolCall`, `Ht
 
 import json
 import re
+import sys
 import threading
 import uuid
 from collections.abc import Mapping
@@ -210,6 +211,10 @@ class Loopback(ThreadingHTTPServer):
     def __exit__(self, *error):
         self.shutdown()
         self.server_close()
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):  # a client may hang up
+            super().handle_error(request, client_address)
 
 
 class ModelServer(Loopback):

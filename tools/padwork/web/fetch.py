@@ -131,7 +131,7 @@ def _markdown(url: str, html: str) -> str:
 
 
 def fetch_reply(pages: Sequence[Page | PadError], start: int, limit: int, tell: Callable[[str], None]) -> Reply:
-    """The pages that arrived, each cut to `limit` characters from `start`. The others are told, and fail the command."""
+    """The pages that arrived, each cut to `limit` characters from `start`. The others fail the command."""
     errors = [page for page in pages if isinstance(page, PadError)]
     parts = [_excerpt(page, start, limit) for page in pages if isinstance(page, Page)]
     if not parts:
