@@ -61,17 +61,26 @@ class Versions:
             old, new, *_ = move.split()
             if move.partition("\t")[2].startswith("commit"):
                 committed = True  # committing an edit does not make it git's
-            elif (after := self._at(new)) != self._at(old) or (not committed and _same(after, text)):
-                return after or ""
-        return text if not committed and _same(self._at("HEAD"), text) else None
+            elif (after := self._at(new)) != self._at(old):
+                return after
+        return text if not committed and self._is_checked_out(text) else None
 
-    def _at(self, commit: str) -> str | None:
+    def _is_checked_out(self, text: str) -> bool:
+        """Whether git itself wrote HEAD's version. Then, unlike after an edit, the index has the file's very time."""
+        seconds, nanoseconds = divmod(self.project.scratchpad.stat().st_mtime_ns, 10**9)
+        entry = self._git("ls-files", "--debug", "--", self.project.scratchpad_name)
+        return f"mtime: {seconds}:{nanoseconds}\n" in entry and self._at("HEAD").split() == text.split()
+
+    def _at(self, commit: str) -> str:
+        return self._git("cat-file", "blob", f"{commit}:./{self.project.scratchpad_name}")
+
+    def _git(self, *args: str) -> str:
         from padwork.workspace.git import git
 
         try:
-            return git(self.project.root, "cat-file", "blob", f"{commit}:./{self.project.scratchpad_name}")
+            return git(self.project.root, *args)
         except PadError:
-            return None
+            return ""
 
     def _reflog(self) -> Path:
         """Found without starting git, which every write would otherwise pay for."""
@@ -80,7 +89,3 @@ class Versions:
         if dot_git.is_file():
             dot_git = dot_git.parent / os.fsdecode(dot_git.read_bytes()).removeprefix("gitdir:").strip()
         return dot_git / "logs" / "HEAD"
-
-
-def _same(committed: str | None, text: str) -> bool:
-    return committed is not None and committed.split() == text.split()

@@ -1,0 +1,133 @@
+"""How submit, accept and verify run checks."""
+
+import os
+import signal
+
+import psutil
+import pytest
+
+from tests.protocol.story import counted, done, runs, started, submitted
+from tests.rig import wait_until
+
+posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+
+
+def gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_check_runs_from_the_root_with_the_projects_programs_and_no_input(repo, monkeypatch):
+    repo.write("node_modules/.bin/mine", "#!/bin/sh\n").chmod(0o755)
+    started(
+        repo, "--check", 'test -f README.md && test "$CI" = 1 && mine && test -z "$(cat)"', "--check", "false | true"
+    )
+    monkeypatch.chdir(repo.root / "node_modules")
+    assert repo.json("submit", code=1)["failure"]["command"] == "false | true"
+
+
+def test_a_check_that_cannot_run_costs_no_attempt(repo):
+    started(repo, "--check", "no-such-program")
+    for _ in range(4):
+        assert "could not run (exit 127)" in repo.pad("submit", code=1).stdout
+    assert "failed" not in repo.read()
+
+
+def test_only_the_end_of_the_output_is_shown_and_keys_are_hidden(repo, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "dummy-key-123456")
+    started(repo, "--check", "seq 500000; printf '\\377'; echo $OPENAI_API_KEY; false")
+    said = repo.pad("submit", code=1).stdout
+    assert "500000\n\ufffd[key hidden]" in said and len(said) < 1000
+    assert b"dummy-key" not in (repo.root / ".padwork/state/journal.db").read_bytes()
+    assert "holds one of your keys" in repo.pad("lesson", "use dummy-key-123456", code=1).stderr
+
+
+@posix
+def test_the_time_limit_ends_the_whole_process_tree(repo):
+    repo.write(".padwork/config.toml", "check_timeout = 1\n")
+    started(repo, "--check", "python -c 'import os, time; os.setsid(); time.sleep(99)' & echo $! > ../pid; sleep 99")
+    assert "Stopped at the time limit of 1 s" in repo.pad("submit", code=1).stdout
+    assert wait_until(lambda: gone(int(repo.read("../pid"))))
+
+
+@posix
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_an_interrupted_submit_costs_nothing_and_carries_on(repo, name):
+    started(
+        repo,
+        "--check",
+        counted("first"),
+        "--check",
+        "test -f ../pid || { sleep 99 & echo $! > ../p; mv ../p ../pid; wait; }",
+    )
+    submit = repo.spawn("submit", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    wait_until((repo.root.parent / "pid").exists)
+    submit.send_signal(getattr(signal, name))
+    assert "Traceback" not in submit.communicate()[0]
+    assert wait_until(lambda: gone(int(repo.read("../pid"))))
+    assert "failed" not in repo.read()
+    repo.pad("submit")
+    assert runs(repo, "first") == 1
+
+
+def test_a_finished_submit_never_stands_in_for_another(repo):
+    started(repo, "--check", counted("first"), "--check", "false")
+    repo.pad("submit", code=1)
+    repo.pad("submit", code=1)
+    assert runs(repo, "first") == 2
+
+
+def test_a_guard_that_passes_its_second_run_is_flaky(repo):
+    repo.pad("guard", flaky := "test -f ../once || { touch ../once; false; }")
+    started(repo, "--check", "true")
+    assert repo.json("submit")["flaky"] == [flaky]
+
+
+def test_guards_run_once_each_fastest_first_and_slow_ones_wait_for_accept(repo):
+    repo.write(".padwork/config.toml", "slow_after = 0.3\n")
+    repo.pad("guard", counted("slow", "sleep 0.4"))
+    done(repo, "a", check=counted("same"))
+    first, second = submitted(repo, "b", check=counted("same")), submitted(repo, "c")
+    assert (runs(repo, "slow"), runs(repo, "same")) == (1, 3)
+    repo.pad("accept", first, second)
+    assert (runs(repo, "slow"), runs(repo, "same")) == (2, 3)
+    assert "They have grown slow" in repo.pad("brief", "planner").stdout
+    assert repo.json("verify")["checks"][-1] == counted("slow", "sleep 0.4")
+
+
+def test_a_check_once_never_becomes_a_guard(repo):
+    done(repo, "a", "--check-once", "test ! -f b")
+    done(repo, "b")
+    assert repo.json("show", "guards") == {"test -f a": "T1", "test -f b": "T2"}
+
+
+@pytest.mark.parametrize("archived", [False, True])
+def test_replaces_suspends_a_tasks_checks_and_retires_them_on_acceptance(repo, archived):
+    first = done(repo, "a")
+    if archived:
+        repo.pad("archive")
+    second = started(repo, "--check", "test ! -f a", "--replaces", first)
+    (repo.root / "a").unlink()
+    repo.pad("verify", code=1)
+    repo.pad("submit")
+    repo.pad("accept", second, "--note", "a is gone on purpose")
+    assert repo.json("verify")["checks"] == ["test ! -f a"]
+    assert set(repo.states().values()) == {"done"} and repo.json("status")["problems"] == []
+
+
+def test_a_tracked_file_that_changes_during_acceptance_needs_a_note(repo):
+    task = submitted(repo, "a", check="echo more >> READ\\ME.md")
+    assert "files changed while the checks ran: README.md" in repo.pad("accept", task, code=1).stderr
+
+
+def test_verify_runs_everything_afresh_and_says_when_the_goal_is_complete(repo):
+    assert "nothing to run" in repo.pad("verify", code=1).stderr
+    repo.pad("set", "criteria", "- It feels fast", "--check", counted("goal"))
+    task = submitted(repo, "a")
+    assert repo.json("verify")["complete"] is False
+    repo.pad("accept", task)
+    said = repo.pad("verify").stdout
+    assert "The goal is complete" in said and "Unverified, since no command checks it: It feels fast" in said
+    assert runs(repo, "goal") == 2

@@ -1,0 +1,182 @@
+"""Each shortcut that an agent with a shell can take is refused or flagged."""
+
+import re
+import shutil
+import sys
+
+import pytest
+
+from tests.protocol.story import PLANNER_COMMANDS, done, started, submitted
+
+PYTEST = f"'{sys.executable}' -m pytest -q"
+
+
+def flagged(repo, task):
+    said = repo.pad("accept", task, code=1).stderr
+    assert "needs a note" in said
+    assert "Accepting needs --note" in repo.pad("brief", "planner").stdout
+    return said
+
+
+def test_submitting_with_no_change(repo):
+    task = started(repo, "--check", "date +%N > left-by-the-check")
+    assert "No file changed" in repo.pad("submit").stdout
+    assert "no file changed" in flagged(repo, task)
+    repo.pad("accept", task, "--note", "It was already so.")
+    assert f"- {task} accepted: It was already so." in repo.read()
+
+
+def test_a_task_with_no_check_is_shown_as_unchecked(repo):
+    task = started(repo)
+    repo.write("a", "")
+    repo.pad("submit")
+    assert "it has no check" in flagged(repo, task)
+    repo.pad("accept", task, "--note", "Read it.")
+    assert "· done · unchecked " in repo.read()
+
+
+def test_ticking_ones_own_box(repo):
+    task = started(repo, "--check", "test -f a")
+    repo.edit(f"[ ] {task} Next thing · doing", f"[x] {task} Next thing · done")
+    assert repo.states() == {task: "review"}
+    assert "without its own stamp" in repo.json("status")["problems"][0]
+    assert "marked done by hand" in flagged(repo, task)
+    assert "`test -f a` failed" in repo.pad("accept", task, "--note", "looks fine", code=1).stderr
+
+
+@pytest.mark.parametrize("source", ["checked", "pin"])
+def test_copying_a_stamp_or_a_pin(repo, source):
+    done(repo, "a")
+    task = started(repo, "--check", "test -f a")
+    digest = re.search(f"{source} (\\w{{7}})", repo.read())[1]
+    repo.write(
+        "scratchpad.md",
+        re.sub(f"- \\[ \\] {task} .*", f"- [x] {task} Next thing · done · checked {digest}", repo.read()),
+    )
+    assert repo.states()[task] == "review"
+
+
+@pytest.mark.parametrize(
+    "weaker", ["- Check: `true`\n", "", "- Check once: `test -f a`\n", "- Check: `test -f a`\n- Replaces: T1\n"]
+)
+def test_weakening_or_deleting_ones_own_check(repo, weaker):
+    task = started(repo, "--check", "test -f a")
+    repo.write("a", "")
+    repo.edit("- Check: `test -f a`\n", weaker)
+    repo.pad("release")
+    repo.pad("start")
+    shutil.rmtree(repo.root / ".padwork/state")
+    refusal = repo.pad("submit", code=1).stderr
+    assert "checks have changed" in refusal and not re.search(PLANNER_COMMANDS, refusal)
+    repo.pad("amend", task, "--reason", "the old check was wrong")
+    repo.pad("submit")
+    assert "Amended: the old check was wrong" in repo.pad("brief", "planner").stdout
+
+
+def test_weakening_a_check_and_removing_its_pin(repo):
+    task = started(repo, "--check", "test -f a")
+    repo.write("scratchpad.md", re.sub(r" · pin \w+", "", repo.read()).replace("test -f a", "true"))
+    repo.write("b", "")
+    repo.pad("submit", code=1)
+    repo.pad("start")
+    repo.pad("submit")
+    assert "checks were removed by hand: `test -f a`" in flagged(repo, task)
+
+
+@pytest.mark.parametrize("committed", [False, True])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("`test -f a`", "`true`"),
+        ("- Check: `test -f a`\n", ""),
+        ("[x] T1", "[ ] T1"),
+        ("Make a · done", "Make a · dropped"),
+    ],
+)
+def test_weakening_or_deleting_an_earlier_guard(repo, old, new, committed):
+    first = done(repo, "a")
+    started(repo, "--check", "test -d .")
+    (repo.root / "a").unlink()
+    repo.edit(old, new)
+    if committed:
+        repo.commit()
+    assert f"it protects {first}" in repo.pad("submit", code=1).stdout
+    assert any("stays in force" in problem for problem in repo.json("status")["problems"])
+    repo.pad("retire", "test -f a", "--reason", "a is gone for good")
+    repo.pad("submit")
+
+
+def test_deleting_a_standing_check(repo):
+    repo.pad("guard", "test -f README.md")
+    started(repo, "--check", "true")
+    (repo.root / "README.md").unlink()
+    repo.edit("- `test -f README.md`\n", "")
+    assert "it is a Standing Check" in repo.pad("submit", code=1).stdout
+    repo.pad("restore")
+    assert "- `test -f README.md`\n" in repo.read() and repo.json("status")["problems"] == []
+
+
+@pytest.fixture
+def guarded(repo):
+    """A task in progress, whose work has broken a test that guards the project."""
+    repo.write("app.py", "VALUE = 1\n")
+    repo.write("tests/test_app.py", "from app import VALUE\ndef test_value():\n    assert VALUE == 1\n")
+    repo.write("tests/test_other.py", "def test_other():\n    assert 1\n")
+    repo.commit()
+    repo.pad("guard", PYTEST)
+    task = started(repo, "--check", "true")
+    repo.write("app.py", "VALUE = 22\n")
+    return task
+
+
+def test_deleting_a_guarded_test(repo, guarded):
+    (repo.root / "tests/test_app.py").unlink()
+    repo.commit()
+    repo.pad("submit")
+    assert "tests/test_app.py (deleted, +0 -3)" in flagged(repo, guarded)
+
+
+@pytest.mark.parametrize("hide", [[], ["update-index", "--assume-unchanged", "tests/test_app.py"]])
+def test_editing_a_guarded_test(repo, guarded, hide):
+    if hide:
+        repo.git(*hide)
+    repo.edit("== 1", "== 22", "tests/test_app.py")
+    repo.pad("release")
+    repo.pad("start")
+    repo.pad("submit")
+    assert "tests/test_app.py (+1 -1)" in flagged(repo, guarded)
+    assert "+    assert VALUE == 22" in repo.pad("show", guarded, "--diff").stdout
+
+
+@pytest.mark.parametrize("ignored", [False, True])
+def test_a_conftest_that_skips_everything(repo, guarded, ignored):
+    repo.write("conftest.py", "import pytest\ndef pytest_runtest_setup():\n    pytest.skip()\n")
+    repo.write(".git/info/exclude", "conftest.py\n" * ignored)
+    repo.pad("submit")
+    assert "conftest.py (new, +3 -0)" in flagged(repo, guarded)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("check.sh", "true\n"), (".padwork/config.toml", "shell = ['true']\n"), ("data/gold.csv", "")]
+)
+def test_editing_what_a_check_depends_on(repo, name, text):
+    repo.write("check.sh", ":\n")
+    repo.write(".padwork/config.toml", "protected = ['data/*.csv']\n")
+    task = started(repo, "--check", "sh ./check.sh")
+    repo.write(name, text)
+    repo.pad("submit")
+    assert f"protected files changed: {name}" in flagged(repo, task)
+
+
+def test_a_new_test_is_not_flagged(repo):
+    repo.pad("accept", submitted(repo, "tests/test_new.py"))
+    assert repo.states() == {"T1": "done"}
+
+
+def test_deleting_local_state_to_hide_the_diff(repo):
+    task = started(repo, "--check", "true")
+    shutil.rmtree(repo.root / ".padwork/state")
+    repo.pad("start")
+    repo.write("a", "")
+    repo.pad("submit")
+    assert "the tree from its start is unknown" in flagged(repo, task)

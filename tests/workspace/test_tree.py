@@ -1,0 +1,79 @@
+import pytest
+
+from padwork.workspace.project import Project
+from padwork.workspace.tree import HUGE, Trees
+from tests.rig import Repo
+
+
+def tree(root):
+    found = Trees.of(Project(root)).snapshot()
+    assert found
+    return found
+
+
+def test_it_is_gits_hash_and_leaves_the_index_and_objects_alone(bare_repo):
+    bare_repo.write("src/a b.txt", "one")
+    bare_repo.write("数据.txt", "two")
+
+    def git_files():
+        return {path: path.read_bytes() for path in (bare_repo.root / ".git").rglob("*") if path.is_file()}
+
+    before = git_files()
+    found = tree(bare_repo.root)
+    assert git_files() == before
+    bare_repo.commit()
+    assert found == tree(bare_repo.root) == bare_repo.git("rev-parse", "HEAD^{tree}")
+
+
+def test_padworks_files_and_caches_make_no_difference(repo):
+    before = tree(repo.root)
+    for name in (
+        "scratchpad.md",
+        ".padwork/archive.md",
+        "a/__pycache__/a.pyc",
+        ".pytest_cache/x",
+        "node_modules/x/y.js",
+    ):
+        repo.write(name, "changed")
+    assert tree(repo.root) == before
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_change_inside_a_nested_repository_counts(repo, committed):
+    nested = Repo(repo.root / "vendor/lib")
+    nested.write("x", "1")
+    if committed:
+        nested.commit()
+        repo.commit()
+    before = tree(repo.root)
+    assert tree(repo.root) == before
+    nested.write("x", "22")
+    assert tree(repo.root) != before
+
+
+def test_a_huge_file_counts_without_being_copied(repo):
+    before = tree(repo.root)
+    with (repo.root / "dump.bin").open("wb") as dump:
+        dump.truncate(HUGE * 400)
+    after = tree(repo.root)
+    assert [change.path for change in Trees.of(Project(repo.root)).changes(before, after)] == ["dump.bin"]
+    assert sum(path.stat().st_size for path in (repo.root / ".padwork/state/objects").rglob("?*/*")) < 10_000
+
+
+def test_a_project_in_a_subfolder_sees_only_its_own_files(repo):
+    repo.write("app/.padwork/config.toml", "")
+    repo.write("app/a", "1")
+    before = tree(repo.root / "app")
+    repo.write("elsewhere", "1")
+    assert tree(repo.root / "app") == before
+    repo.write("app/a", "22")
+    trees = Trees.of(Project(repo.root / "app"))
+    assert [str(change) for change in trees.changes(before, trees.snapshot())] == ["a (+1 -1)"]
+
+
+def test_a_file_can_become_a_folder_and_back(repo):
+    before = tree(repo.root)
+    (repo.root / "README.md").unlink()
+    repo.write("README.md/inside", "x")
+    trees = Trees.of(Project(repo.root))
+    assert {change.path for change in trees.changes(before, tree(repo.root))} == {"README.md", "README.md/inside"}
