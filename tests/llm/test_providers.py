@@ -40,10 +40,12 @@ def test_the_provider_with_a_key_is_used(bare_repo, provider, key, address, path
 def test_a_local_server_gets_nothing_that_is_meant_for_openai(bare_repo, server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", MINE)
     monkeypatch.setenv("OPENAI_ORG_ID", "org-mine")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "authorization: Bearer mine\nX-Gateway-Key: mine")
     monkeypatch.setenv("LOCAL_BASE_URL", server.url)
     bare_repo.pad("llm", "hi", "--provider", "local")
     headers = server.requests[0].headers
-    assert (headers["authorization"], headers.get("openai-organization")) == ("Bearer none", None)
+    assert headers["authorization"] == "Bearer none"
+    assert "mine" not in str(headers)
 
 
 def test_defaults(bare_repo, monkeypatch):

@@ -131,7 +131,7 @@ def _explained(endpoint: Endpoint, timeout: float) -> Iterator[None]:
             raise PadError(cause, "try again, lower the effort, or allow more time.") from None
         if isinstance(reason, httpx2.RemoteProtocolError | httpx2.ReadError):
             raise _cut_short(endpoint) from None
-        cause = f"Could not reach {endpoint.provider} at {endpoint.url}: {reason or error}"
+        cause = f"Could not reach {endpoint.provider} at {error.request.url.netloc.decode()}: {reason or error}"
         raise PadError(_brief(cause), connection_fix(endpoint.host)) from None
     except sdk.APIError as error:
         raise _rejection(error, endpoint) from None

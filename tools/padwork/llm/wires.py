@@ -1,6 +1,7 @@
 """The three APIs that models speak, each through its SDK. The SDKs retry; `call` turns their errors into ours."""
 
 import json
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -86,6 +87,8 @@ def responses(endpoint: Endpoint, request: Request) -> Outcome:
     if refusal := "".join(part.refusal for part in parts if part.type == "refusal"):
         return Outcome(refusal, "refusal", usage)
     stop = _at(reply, "error.message") or _at(reply, "incomplete_details.reason") or _at(reply, "status") or ""
+    if request.max_tokens and usage.output_tokens >= request.max_tokens:
+        stop = "max_output_tokens"  # llama-server calls such a reply completed
     return Outcome("".join(part.text for part in parts if part.type == "output_text"), stop, usage)
 
 
@@ -133,11 +136,9 @@ def openai_client(endpoint: Endpoint, seconds: float) -> "openai.OpenAI":
 
     key = endpoint.key or "none"  # the SDK wants one even for a server that does not
     # What the SDK reads from OPENAI_* variables is meant for OpenAI alone.
-    foreign: dict[str, Any] = {
-        "Authorization": f"Bearer {key}",
-        "OpenAI-Organization": openai.omit,
-        "OpenAI-Project": openai.omit,
-    }
+    custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+    foreign: dict[str, Any] = dict.fromkeys([*custom, "OpenAI-Organization", "OpenAI-Project"], openai.omit)
+    foreign["Authorization"] = f"Bearer {key}"
     return openai.OpenAI(
         api_key=key,
         base_url=endpoint.url,

@@ -65,7 +65,7 @@ async def _capture(url: str, view: View, jpeg: bool, errors: list[str], failures
         except Error as error:
             if view.selector and isinstance(error, BrowserTimeout):
                 raise PadError(f"Nothing visible on {url} matches {view.selector}.", "check the selector.") from None
-            fix = "check the selector." if view.selector else "try --viewport."
+            fix = "check the selector." if view.selector else "raise --timeout, or try --viewport."
             raise PadError(f"The screenshot failed: {first_line(error)}", fix) from None
 
 
