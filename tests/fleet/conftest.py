@@ -1,0 +1,27 @@
+import pytest
+
+from tests.fleet.services import CURSOR_KEY, GITHUB_KEY, Services
+
+
+@pytest.fixture
+def world():
+    services = Services()
+    yield services
+    services.close()
+
+
+@pytest.fixture
+def project(repo, world, monkeypatch):
+    """A repository whose settings name the simulated board, with dummy keys. Pauses are noted and not slept."""
+    lines = [
+        'repository = "demo/shop"',
+        'project = "demo/1"',
+        f'github_url = "{world.url}"',
+        f'cursor_url = "{world.url}"',
+    ]
+    repo.write(".padwork/config.toml", "\n".join(["[fleet]", *lines, ""]))
+    repo.commit()
+    monkeypatch.setenv("PADWORK_GITHUB_TOKEN", GITHUB_KEY)
+    monkeypatch.setenv("CURSOR_API_KEY", CURSOR_KEY)
+    monkeypatch.setattr("padwork.fleet.connect.sleep", world.sleeps.append)
+    return repo
