@@ -1,0 +1,42 @@
+"""Setting Padwork up in an editor."""
+
+import sys
+
+import click
+
+from padwork.cli.command import command, wants_json
+from padwork.editors.table import EDITORS
+from padwork.workspace.project import Project
+from padwork.workspace.reply import Reply
+
+
+def _ask(question: str) -> str:
+    return str(click.prompt(question, default="", show_default=False, err=True))
+
+
+@command()
+@click.option(
+    "--editor",
+    "editors",
+    multiple=True,
+    type=click.Choice(list(EDITORS), case_sensitive=False),
+    help="Repeatable. Cursor by default.",
+)
+@click.option("--planner-model", metavar="ID", help="The editor's id of the model for Planner and Judge.")
+@click.option("--executor-model", metavar="ID", help="The same for the Executor. `inherit` is the chat's own.")
+@click.option("--hooks", is_flag=True, help="Bring briefs back after a compaction, and remind an Executor to submit.")
+@click.option("--mcp", is_flag=True, help="Register `pad mcp` with the editor.")
+@click.option("--remove", is_flag=True, help="Undo it all, or only the --editor, --hooks or --mcp given.")
+def init(editors: tuple[str, ...], hooks: bool, mcp: bool, remove: bool, **models: str | None) -> Reply:
+    """Put Padwork into this repository, or refresh it."""
+    from padwork.editors import install
+    from padwork.editors.render import Choices
+
+    asked = Choices(editors, hooks, mcp)
+    given = {flag.removesuffix("_model"): model for flag, model in models.items() if model is not None}
+    if remove and given:
+        raise click.UsageError("--remove takes no model; to unset one, give `inherit` without --remove.")
+    if remove:
+        return install.remove(Project.find(), asked)
+    can_ask = sys.stdin.isatty() and sys.stdout.isatty() and not wants_json()
+    return install.init(Project.find(), asked, given, _ask if can_ask else None)

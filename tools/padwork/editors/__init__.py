@@ -1,0 +1,1 @@
+"""Putting Padwork into an editor: init, doctor, hooks and MCP."""
