@@ -81,6 +81,10 @@ _RULE = re.compile(r"\s*+([-*_])(?:\s*+\1){2,}+\s*$")
 HEADING_ID = re.compile(rf"[\W_]*+({TASK_ID})")
 
 
+def part_named(title: str) -> Part | None:
+    return _PARTS.get(_letters(title))
+
+
 def scan(text: str) -> tuple[list[str], list[Heading], list[Fault]]:
     """The lines, with `Quoted` ones marked; the headings; and the faults that make the structure unsafe."""
     lines = io.StringIO(text, newline="").readlines()
@@ -128,7 +132,7 @@ def _heading(index: int, line: str) -> list[Heading]:
         bare = title.rstrip("#")
         return [Heading(index, len(marks[1]), bare.rstrip() if bare[-1:].isspace() else title)]
     # Underlined text is mostly a paragraph above a rule, so it counts only when it names a section.
-    return [Heading(index, 2, line.strip())] if _letters(line) in _PARTS and not _ITEM.match(line) else []
+    return [Heading(index, 2, line.strip())] if part_named(line) and not _ITEM.match(line) else []
 
 
 def split_sections(lines: list[str], headings: list[Heading]) -> list[Section]:
@@ -137,7 +141,7 @@ def split_sections(lines: list[str], headings: list[Heading]) -> list[Section]:
     for heading in headings:
         current = sections[-1]
         is_task = HEADING_ID.match(heading.title)
-        part = None if is_task else _PARTS.get(_letters(heading.title))
+        part = None if is_task else part_named(heading.title)
         outranks = heading.level <= current.level and not (is_task and current.part is Part.TASKS)
         under_title = current.part is None and current.level <= 1
         # "### Tools" or "### Lessons" under a task is a note; the longer names are unmistakable at any depth.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import TypeVar
 
-from padwork.scratchpad.losses import find_losses, put_back
+from padwork.scratchpad.losses import Losses, find_losses, put_back
 from padwork.scratchpad.outline import FORMAT, MARKER
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Guard
@@ -92,9 +92,7 @@ class Store:
         return list(filter(ends, held))
 
     def _edit(self, change: Callable[[Plan], T], usable: Callable[[str, Plan], Plan]) -> T:
-        if os.environ.get("PADWORK_ROLE"):
-            fix = "leave the scratchpad alone, and put your result, questions and lessons in your final reply."
-            raise PadError("This is an unattended run, and only its coordinator writes the scratchpad.", fix)
+        refuse_unattended()
         self._text()  # a missing scratchpad is reported before a journal is made for it
         journal = self.project.journal
         for _ in range(_RETRIES):
@@ -129,8 +127,12 @@ class Store:
 
     def _text(self) -> str:
         if not self.project.scratchpad.is_file():
+            from padwork.scratchpad.importing.places import find_unconverted
+
             has_history = (self.project.root / ".padwork" / "state").is_dir() and Versions(self.project).latest()
             fix = "`pad restore` brings back the last one seen." if has_history else "`pad init` makes one."
+            if not has_history and (old := find_unconverted(self.project)):
+                fix = f"`pad import` converts the one in {old[0].relative_to(self.project.root)} and keeps a copy."
             raise PadError(f"There is no {self.project.scratchpad_name} in {self.project.root}.", fix)
         return read_text(self.project.scratchpad)
 
@@ -160,9 +162,13 @@ class Store:
             parent: max(number, plan.highest.get(parent, 0))
             for parent, number in self.project.journal.get("highest", {}).items()
         }
-        plan.count_ids(plan.tasks)
+        plan.count_ids(plan.tasks if is_converted(text) else ())
         self.project.journal.put("highest", plan.highest)
         return Versions(self.project).keep(text)
+
+    def _losses(self, before: str, plan: Plan) -> Losses:
+        """A text from before `pad import` was no plan: it has no task to lose, and no guard to hold."""
+        return find_losses(self._plan(before if is_converted(before) else ""), plan)
 
     def _watch(self, text: str, plan: Plan) -> None:
         """Compare a text that the tool did not write with the last one it saw."""
@@ -170,9 +176,9 @@ class Store:
         if versions.is_latest(text) or any(fault.fatal for fault in plan.faults):
             return  # a file in the middle of a merge is judged once it is whole again
         before = versions.latest()
-        losses = find_losses(self._plan(versions.text(before)), plan) if before else None
+        losses = self._losses(versions.text(before), plan) if before else None
         if losses and any(losses) and (by_git := versions.put_by_git(text)) is not None:
-            losses = find_losses(self._plan(by_git), plan)
+            losses = self._losses(by_git, plan)
             before = versions.keep(by_git) if any(losses) else before
         if losses and any(losses):
             journal.put("held", list(dict.fromkeys(self.held() + losses.guards)) or None)
@@ -182,6 +188,12 @@ class Store:
             self.notices.append(notice)
             self._tell(notice)
         self._keep(text, plan)
+
+
+def refuse_unattended() -> None:
+    if os.environ.get("PADWORK_ROLE"):
+        fix = "leave the scratchpad alone, and put your result, questions and lessons in your final reply."
+        raise PadError("This is an unattended run, and only its coordinator writes the scratchpad.", fix)
 
 
 def refuse_faults(plan: Plan, project: Project) -> Plan:

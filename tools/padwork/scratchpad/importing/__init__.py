@@ -1,0 +1,1 @@
+"""Converting a scratchpad that was kept by prompt alone."""
