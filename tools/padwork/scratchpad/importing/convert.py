@@ -8,7 +8,7 @@ from padwork.scratchpad.board import Mark, State
 from padwork.scratchpad.importing.items import Form, Item
 from padwork.scratchpad.importing.sections import Section, read_sections, split_plans
 from padwork.scratchpad.importing.tasks import Found, find_tasks
-from padwork.scratchpad.importing.words import DONE_WHEN, LONGEST, PLACEHOLDER, bare
+from padwork.scratchpad.importing.words import DONE_WHEN, LONGEST, PLACEHOLDER, SCRATCHPAD, bare
 from padwork.scratchpad.outline import HEADING_ID, MARKER, TEMPLATE, Part, Quoted, part_named, scan
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Reading
@@ -36,29 +36,37 @@ def convert(old: str, next_id: Callable[[], str], remark: str) -> Conversion:
     plans = split_plans(sections)
     current, found = _current(plans)
     plan, conflicts = Plan(TEMPLATE), []
+    omitted = [f"{task.title}: only in the breakdown, so archived" for task in found if task.is_omitted]
+    found = [task for task in found if not task.is_omitted]
     for task in found:
         added = plan.add(_task(task, next_id()))
         if task.twin and task.twin.state and (task.twin.state is State.DONE) != (added.state is State.DONE):
             said = f"{added.state} on the board, {task.twin.state} in the breakdown"
             conflicts.append(f"{added.id} {added.title}: {said}")
-    lessons = list(dict.fromkeys(_remarks(sections, Part.LESSONS)))
+    lessons = list(dict.fromkeys(_remarks(sections, Part.LESSONS, _split)))
     for lesson in lessons:
         plan.document.append(Part.LESSONS, bullet(escape(lesson)))
-    for note in _remarks(current, Part.FEEDBACK):
+    for note in _remarks(current, Part.FEEDBACK, lambda root: map(Item.text, root.children)):
         plan.note("", "note", note)
     text = _with_prose(plan, sections, current, found, remark)
     ending = re.search("\r\n|\n|\r", source)
     text = old[: len(old) - len(source)] + text.replace("\n", ending[0] if ending else "\n")
     left_over = _left_over(source, sections, text)
-    return Conversion(text, left_over, list(plan.tasks.values()), lessons, conflicts, len(plans) - 1)
+    return Conversion(text, left_over, list(plan.tasks.values()), lessons, conflicts + omitted, len(plans) - 1)
 
 
 def _current(plans: list[list[Section]]) -> tuple[list[Section], list[Found]]:
     """The last plan that has work left, and the tasks of every such plan: no open task is put out of sight."""
     tasks = [find_tasks(plan) for plan in plans]
-    live = [index for index, found in enumerate(tasks) if any(task.is_open for task in found)]
+    done = {task.title for found in tasks for task in found if not task.is_open}
+    live = [index for index, found in enumerate(tasks) if any(_is_left(task, done) for task in found)]
     live = live or [index for index, found in enumerate(tasks) if found][-1:] or [len(plans) - 1]
     return plans[live[-1]], [task for index in live for task in tasks[index]]
+
+
+def _is_left(task: Found, done: set[str]) -> bool:
+    """A breakdown with no states may have its board under another plan."""
+    return task.is_open and not task.is_omitted and (task.state is not None or task.title not in done)
 
 
 def _task(found: Found, task_id: str) -> Task:
@@ -67,7 +75,7 @@ def _task(found: Found, task_id: str) -> Task:
     short = clip(title, _TITLE_BYTES)
     notes = [found.item.text().partition("\n")[0]] * (short != title or len(found.item.markdown) > LONGEST)
     if found.twin and found.twin.title.casefold() != title.casefold():
-        wording, *inline = DONE_WHEN.split(found.twin.item.text().partition("\n")[0], maxsplit=1)
+        wording, *inline = DONE_WHEN.split(found.twin.title, maxsplit=1)
         notes, done_when = [*notes, wording], done_when + inline
     for item in [found.item, *([found.twin.item] if found.twin else [])]:
         criteria = [part for part in item.walk() if part is not item and DONE_WHEN.match(part.words)]
@@ -87,10 +95,10 @@ def _criteria(label: Item) -> list[str]:
     return [re.split("[:：]|$", own, maxsplit=1, flags=re.MULTILINE)[1].strip(), *map(Item.text, label.children)]
 
 
-def _remarks(sections: list[Section], part: Part) -> Iterator[str]:
+def _remarks(sections: list[Section], part: Part, split: Callable[[Item], Iterator[str]]) -> Iterator[str]:
     for section in sections:
         if section.part is part:
-            yield from (text for text in _split(section.root) if not PLACEHOLDER.fullmatch(text[:LONGEST]))
+            yield from (text for text in split(section.root) if not PLACEHOLDER.fullmatch(text[:LONGEST]))
 
 
 def _split(parent: Item) -> Iterator[str]:
@@ -112,10 +120,13 @@ def _with_prose(plan: Plan, sections: list[Section], current: list[Section], fou
     top = next((section for section in rest[:1] if section.level == 1 and not section.part), None)
     front = preamble.lines[: _front_matter(preamble.lines)]
     head, tail = [*front, _heading(1, top.title if top else "Scratchpad"), MARKER, remark], []
+    has_goal = any(section.part is Part.GOAL for section in current)
     for section in dict.fromkeys([preamble, *filter(None, [top]), *current]):
         lines = [line for row, line in enumerate(section.lines) if (section, row) not in taken]
         body = _inert(lines[len(front) :] if section is preamble else lines, section.part)
-        if section in (preamble, top):
+        if not has_goal and section in listing and SCRATCHPAD.fullmatch(bare(section.title)) and body:
+            plan.document.append(Part.GOAL, body)
+        elif section in (preamble, top):
             head += ["", *body] * bool(body)
         elif section.part in _PROSE:
             body = [f"**{bare(section.title)}**", *body] if re.search("[:：] ?.", section.title) else body

@@ -14,9 +14,9 @@ _ITEM = re.compile(
     rf"\s*+(?:(?P<hashes>#{{1,6}})\s++)?(?P<bullet>(?:{BULLET}\s++){{0,2}})"
     r"(?:(?P<bold>\*\*|~~)?\\?\[(?P<box>\s{0,3}|\s?(?:[xXхХ]|[^\w\s\]\\]{1,2})\s?)\\?\](?!\()\s*+)?"
 )
-_RULE = re.compile(r"[-=*_|:\s]*")
+_RULE = re.compile(r"[-=*_|:>\s]*")
 _BOLD = re.compile(r"\W{0,4}(\*\*|__)[^*]+\1\W*(?:\(.*\)|[A-Z ]+)?\W*")
-_TITLE_COLUMN = re.compile("task|title|name|item|feature|step|description|tare[af]a|任务|задача", re.IGNORECASE)
+_TITLE_COLUMN = re.compile("task|title|name|item|feature|step|description|taref?a|任务|задача", re.IGNORECASE)
 _STATE_COLUMN = re.compile("status|state|done|progress|estado|状态|статус", re.IGNORECASE)
 _LABELS, _LISTS = 7, 10  # ranks: headings come first, by their level
 _DEEPEST = 12
@@ -49,6 +49,18 @@ class Item:
         """A detail of the item above it, such as "Status: done"."""
         return bool(DONE_WHEN.match(self.words) or (self.box is None and FIELD.match(self.words)))
 
+    @property
+    def numeral(self) -> str:
+        return self.title.number or self.number
+
+    @property
+    def has_box(self) -> bool:
+        return self.box is not None or any(child.has_box for child in self.children if not child.is_field)
+
+    def holds(self, item: "Item") -> bool:
+        is_paragraph = self.form is Form.TEXT and not self.words.endswith(":")
+        return item.rank > self.rank + is_paragraph
+
     def walk(self) -> Iterator["Item"]:
         yield self
         for child in self.children:
@@ -66,18 +78,16 @@ class Item:
 
 
 def _text_of(line: str) -> str:
-    line = line if type(line) is Quoted else re.sub(r"^#+ |(?<![^\s])[*+](?= )", _marker, plain(line), count=1)
+    if type(line) is not Quoted:
+        line = re.sub(r"^(\s*+)[*+] ", r"\1- ", plain(re.sub("^#+ ", "", line)))
     return line.expandtabs(4).rstrip()
-
-
-def _marker(found: re.Match[str]) -> str:
-    return found[0] if found.string[: found.start()].strip() else "" if found[0][0] == "#" else "-"
 
 
 def read_items(lines: list[str]) -> Item:
     """The whole as one item, whose children are the outermost ones."""
     stack, columns, runs_on = [Item(Form.HEADING, 0, "")], list[str](), False
     for row, line in enumerate(lines):
+        line = line[2:] if type(line) is not Quoted and line.startswith("> ") else line
         is_row = line.lstrip().startswith("|")
         columns = (columns or _cells(line)) if is_row else []
         if type(line) is Quoted or not line.strip():
@@ -85,7 +95,7 @@ def read_items(lines: list[str]) -> Item:
         elif not _RULE.fullmatch(line):
             item = _read_row(columns, _cells(line)) if is_row else _read_line(line)
             if item.form is not Form.TEXT or not runs_on or item.is_field or item.markdown.startswith("**"):
-                while stack[-1].rank >= item.rank or len(stack) > _DEEPEST:
+                while not stack[-1].holds(item) or len(stack) > _DEEPEST:
                     stack.pop()
                 stack[-1].children.append(item)
                 stack.append(item)

@@ -14,7 +14,7 @@ from padwork.scratchpad.importing.sections import split_rules
 from padwork.scratchpad.outline import MARKER, TEMPLATE
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.store import Store, is_converted, refuse_unattended
-from padwork.scratchpad.text import size
+from padwork.scratchpad.text import escape, size
 from padwork.scratchpad.versions import digest
 from padwork.workspace.errors import PadError
 from padwork.workspace.files import MAX_BYTES, read_text, write_text
@@ -22,6 +22,7 @@ from padwork.workspace.project import Project
 from padwork.workspace.reply import Reply
 from padwork.workspace.settings import SETTINGS_FILE
 
+_CONFLICTS_SHOWN = 20
 _FILE_SETTING = re.compile(r"""^[ \t]*["']?file["']?[ \t]*=[ \t]*(?:"(?:[^"\\]|\\.)*"|'[^']*')""", re.I | re.M)
 
 
@@ -30,7 +31,7 @@ def import_scratchpad(project: Project, file: Path | None, dry_run: bool, tell: 
     name, old = _name(project, path), read_text(path)
     rules, source = _split(path, old)
     if is_converted(source):
-        said = f"{name} {'is in Padwork’s format already' if source.strip() else 'holds no scratchpad to import'}"
+        said = f"{name} {'is in the present format already' if source.strip() else 'holds no scratchpad to import'}"
         return Reply(f"{said}; nothing changed.\nNext: `pad status`.", {"file": name, "imported": False})
     target, copy = path if rules is None else project.scratchpad, _copy_of(path, old)
     present = _read(project.scratchpad)
@@ -39,7 +40,11 @@ def import_scratchpad(project: Project, file: Path | None, dry_run: bool, tell: 
         fix = f"move {project.scratchpad_name} away to import {name} in its place."
         raise PadError(f"This project's scratchpad is {project.scratchpad_name}, which is not empty.", fix)
     result = convert(source, _ids(project), f"<!-- Imported. The original is {copy} -->")
-    if max(size(result.text), size(_read(project.archive)) + size(result.left_over) + 1000) > MAX_BYTES:
+    if not (result.tasks or result.lessons or target == project.scratchpad or "scratch" in path.name.lower()):
+        raise PadError(f"{name} has no task and no lesson, so it is left as it is.", "name your scratchpad.")
+    conflicts = "".join(f"Conflict: {escape(conflict)}\n\n" for conflict in result.conflicts)
+    archived = f"# Imported: old text of {copy}\n\n{conflicts}{result.left_over}\n"
+    if max(size(result.text), size(f"{_read(project.archive)}{MARKER}\n\n{archived}")) > MAX_BYTES:
         raise PadError(f"{name} would convert to more than 20 MB.", "move the older part of it to another file.")
     report = _report(result, name, _name(project, target), copy)
     if dry_run:
@@ -48,7 +53,6 @@ def import_scratchpad(project: Project, file: Path | None, dry_run: bool, tell: 
     refuse_unattended()
     with project.journal.lock():
         write_text(project.root / copy, old)
-        archived = f"# Imported: old text of {copy}\n\n{result.left_over}\n"
         if result.left_over and archived not in _read(project.archive):
             append_to_archive(project, archived)
         if target != project.scratchpad:
@@ -130,7 +134,9 @@ def _report(result: Conversion, name: str, target: str, copy: str) -> Reply:
     states = Counter(task.state for task in result.tasks)
     tally = ", ".join(f"{count} {state}" for state, count in states.items()) or "none"
     lines = [f"{name}{f' → {target}' * (target != name)}: tasks: {tally}; lessons: {len(result.lessons)}."]
-    lines += [f"Conflict, and the board wins: {conflict}" for conflict in result.conflicts]
+    lines += [f"Conflict, and the board wins: {conflict}" for conflict in result.conflicts[:_CONFLICTS_SHOWN]]
+    if len(result.conflicts) > _CONFLICTS_SHOWN:
+        lines.append(f"(Left out: {len(result.conflicts) - _CONFLICTS_SHOWN} more conflicts. The archive lists all.)")
     plans = f"Earlier plans ({result.old_plans}) and all" if result.old_plans else "All"
     lines += [f"{plans} reworded text: .padwork/archive.md"] * bool(result.left_over) + [f"The original: {copy}"]
     tasks = [{"id": task.id, "title": task.title, "state": task.state} for task in result.tasks]

@@ -32,9 +32,10 @@ def read_sections(text: str) -> list[Section]:
     for heading in headings:
         current, part, title = sections[-1], _named(heading.title, NAMES), read_title(heading.title)
         holds_tasks = current.part in (Part.TASKS, Part.BOARD)
-        is_inner = heading.level > (
-            current.level if holds_tasks or current.part is Part.LESSONS else max(current.level, 2)
-        )
+        # Under "# Lessons", a "##" is one of its groups if the lessons begin with one.
+        first = next((row for row in range(current.row + 1, heading.row) if lines[row].strip()), heading.row)
+        has_groups = holds_tasks or (current.part is Part.LESSONS and lines[first].startswith("#"))
+        is_inner = heading.level > max(current.level, 0 if has_groups else 2)
         if title.is_task or title.is_phase or not title.text:
             is_inner |= holds_tasks and heading.level >= current.level
             part = None
@@ -59,22 +60,14 @@ def _scan(text: str) -> tuple[list[str], list[Heading]]:
         text = "".join([*lines[:row], "\\", lines[row].lstrip(), *lines[row + 1 :]])
     lines = [type(line)(line.rstrip("\r\n")) for line in lines]
     rows = {heading.row: heading for heading in headings}
+    missing = {part.casefold() for part in NAMES.keys() - {_named(heading.title, NAMES) for heading in headings}}
     for row, line in enumerate(lines):
-        if row not in rows and type(line) is not Quoted and _is_title(line):
+        may_be_title = type(line) is not Quoted and len(line) < 60 and not line.startswith((" ", "\t", "- ", "* "))
+        if may_be_title and bare(line).rstrip(":").replace("’", "'").casefold() in missing:
             rows[row] = Heading(row, 2, bare(line))
         if row in rows and re.fullmatch(r"\s*(?:-+|=+)\s*", "".join(lines[row + 1 : row + 2])):
             lines[row + 1] = ""
     return lines, sorted(rows.values())
-
-
-def _is_title(line: str) -> bool:
-    """One of the usual titles, alone on its line, bold or plain."""
-    if len(line) > 60 or line.startswith((" ", "\t", "- ", "* ")):
-        return False
-    return bare(line).rstrip(":").replace("’", "'").casefold() in _USUAL
-
-
-_USUAL = {part.casefold() for part in NAMES}
 
 
 def _named(title: str, names: dict[Part, re.Pattern[str]]) -> Part | None:

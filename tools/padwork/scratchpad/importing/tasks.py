@@ -1,17 +1,14 @@
 """Which items are tasks and in what state: from the board, else the breakdown."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from padwork.scratchpad.board import CLOSED, State
 from padwork.scratchpad.importing.items import Form, Item
+from padwork.scratchpad.importing.pairing import pair
 from padwork.scratchpad.importing.sections import Section
 from padwork.scratchpad.importing.words import PLACEHOLDER, PROGRESS, TASK_LIST, read_title
 from padwork.scratchpad.outline import Part
-
-_COMMON = 40  # a word in more titles than this tells none apart, and would make matching quadratic
 
 
 class Found(NamedTuple):
@@ -19,7 +16,12 @@ class Found(NamedTuple):
     section: Section
     state: State | None
     """None when nothing says."""
+    parent: Item
     group: str
+    """The phase or topic that it stands under."""
+    is_group: bool = False
+    is_omitted: bool = False
+    """Open in the breakdown, but passed over by the board, and so no task."""
     twin: "Found | None" = None
     """The same task in the breakdown."""
 
@@ -34,63 +36,104 @@ class Found(NamedTuple):
 
 def find_tasks(plan: list[Section]) -> list[Found]:
     others = [section for section in plan if section.part in (None, Part.GOAL)]
-    breakdown = _listed([section for section in plan if section.part is Part.TASKS])
-    board = _listed([section for section in plan if section.part is Part.BOARD])
-    if not board:
-        listed = _listed([section for section in others if not breakdown or PROGRESS.search(section.title)])
-        board = [found for found in listed if any(item.box is not None for item in found.item.walk())]
-    if not board:
-        return breakdown or _listed([section for section in others if TASK_LIST.search(section.title)])
-    twins = _pair(board, breakdown)
-    return [
-        found._replace(twin=twin, state=found.state or (twin.state if twin else None))
-        for found, twin in zip(board, twins, strict=True)
-    ]
+    outline = _listed(section for section in plan if section.part is Part.TASKS)
+    board = _tasks(section for section in plan if section.part is Part.BOARD)
+    if not outline:
+        board += _boxed(section for section in others if not board or TASK_LIST.search(section.title))
+    elif not board:
+        board = _boxed(section for section in others if PROGRESS.search(section.title))
+    if board or outline:
+        return _merge(board, outline)
+    listed = _tasks(section for section in others if TASK_LIST.search(section.title))
+    return list({found.item.numeral: found for found in listed if found.item.title.is_task}.values()) or listed
 
 
-def _listed(sections: list[Section]) -> list[Found]:
-    """The sections' tasks. One that a list repeats, as under both "To do" and "Done", counts once."""
-    tasks: dict[tuple[str, ...], Found] = {}
+def _merge(board: list[Found], outline: list[Found]) -> list[Found]:
+    """The board's tasks, each with its twin, and then those of the breakdown that the board has not reached."""
+    breakdown = [found for found in outline if not found.is_group]
+    pairs = pair([found.item for found in board], [found.item for found in outline])
+    in_step = 3 * len(pairs) >= min(len(board), len(breakdown))
+    is_ticked = any(found.item.box and found.state is State.DONE for found in breakdown)
+    is_flat = len({found.parent for found in board}) == 1
+    sums_up = all(found.item.title.is_phase for found in board) or (is_flat and not in_step)
+    if not board or (sums_up and is_ticked and len(breakdown) >= 2 * len(board)):
+        return breakdown  # the work is ticked off there, and the board has only its headlines
+    tasks = list(board)
+    for place, index in pairs.items():
+        tasks[place] = board[place]._replace(twin=outline[index], state=board[place].state or outline[index].state)
+    start = len(outline)
+    if pairs and in_step and not outline[last := max(pairs.values())].is_group:
+        start = last + len(board) - max(pairs)  # the board's last items may be the next ones, reworded
+    covered = {item for index in pairs.values() for item in outline[index].item.walk()}
+    titles = {found.title for found in board}
+    for index, found in enumerate(outline):
+        is_new = not (found.is_group or found.item in covered or found.title in titles)
+        if is_new and (index >= start or found.state is State.TODO):
+            tasks.append(found._replace(is_omitted=index < start))
+    return tasks
+
+
+def _boxed(sections: Iterable[Section]) -> list[Found]:
+    return [found for found in _tasks(sections) if found.item.has_box]
+
+
+def _tasks(sections: Iterable[Section]) -> list[Found]:
+    return [found for found in _listed(sections) if not found.is_group]
+
+
+def _listed(sections: Iterable[Section]) -> list[Found]:
+    """Tasks and their groups. A task that is listed again, as under both "To do" and "Done", counts once."""
+    listed: list[Found] = []
+    places: dict[tuple[str, str, str], int] = {}
     for section in sections:
         title = read_title(section.title)
         for found in _under(section.root, section, None if section.part else title.state, ""):
-            key = (title.text, found.group, found.item.title.number, found.title.casefold())
-            if key not in tasks or (tasks[key].is_open and found.state):
-                tasks[key] = found
-    return list(tasks.values())
+            place = places.setdefault((title.text, found.group, found.title.casefold()), len(listed))
+            if place == len(listed) or not _repeats(found, listed[place]):
+                listed.append(found)
+            elif listed[place].is_open and found.state:
+                listed[place] = found
+    return listed
+
+
+def _repeats(found: Found, first: Found) -> bool:
+    if first.is_group or found.is_group:
+        return False
+    return first.parent is not found.parent or found.item.numeral == first.item.numeral != ""
 
 
 def _under(parent: Item, section: Section, state: State | None, group: str) -> Iterator[Found]:
-    items = [item for item in parent.children if item.form is not Form.TEXT and not item.is_field]
+    items = _entries(parent)
     has_boxes = any(item.box is not None for item in items)
-    is_marked = section.part is Part.BOARD and any(item.box is not None for item in section.root.children[:50])
     for item in items:
         title = item.title
-        own = title.state or _stated(item)
+        own, name = title.state or _stated(item), f"{title.label} {title.text}".strip()
         if _is_group(item):
-            name = " ".join(filter(None, [title.label, title.text])) or group
-            yield from _under(item, section, own or state, name)
-        elif (title.text or title.label) and not PLACEHOLDER.fullmatch(item.words):
-            is_remark = (has_boxes or is_marked) if item.form is Form.BULLET else not (title.label or item.number)
-            if item.box is not None or title.is_task or not is_remark or (own and item.form is Form.BULLET):
-                gone = state is State.DROPPED and own is not State.DONE
-                yield Found(item, section, state if gone else own or _summed(item) or state, group)
+            if is_named := bool(title.text or title.is_phase):
+                yield Found(item, section, own, parent, group, is_group=True)
+            yield from _under(item, section, own or state, name if is_named else group)
+        elif (title.text or title.is_task or title.is_phase) and not PLACEHOLDER.fullmatch(item.words):
+            is_listed = (own or not has_boxes) if item.form is Form.BULLET else (title.label or item.number)
+            if is_listed or title.is_task or item.box is not None:
+                is_gone = state is State.DROPPED and own is not State.DONE
+                yield Found(item, section, state if is_gone else own or _summed(item) or state, parent, group)
+
+
+def _entries(parent: Item) -> list[Item]:
+    return [item for item in parent.children if item.form is not Form.TEXT and not item.is_field]
 
 
 def _is_group(item: Item) -> bool:
     """A phase or a topic that holds tasks, as against a task that holds its steps."""
-    title = item.title
-    inner = [child for child in item.children if child.form is not Form.TEXT and not child.is_field]
-    if not inner or (title.is_task and not any(child.title.is_task and child.form is Form.HEADING for child in inner)):
+    title, inner = item.title, _entries(item)
+    if not inner or title.is_task:
         return False
-    if not (title.text or title.label) or any(child.title.is_task for child in inner):
+    if not (title.text or title.is_phase) or any(child.title.is_task for child in inner):
         return True
-    has_marks = any(child.box is not None for child in inner)
+    has_boxes = any(child.has_box for child in inner)
     if title.is_phase:
-        return has_marks or item.form is Form.HEADING
-    if item.box is not None:
-        return False
-    return has_marks or (item.form is Form.HEADING and not (item.number or title.label))
+        return has_boxes or item.form is Form.HEADING
+    return item.box is None and (has_boxes or (item.form is Form.HEADING and not (item.number or title.label)))
 
 
 def _stated(item: Item) -> State | None:
@@ -102,37 +145,5 @@ def _stated(item: Item) -> State | None:
 def _summed(item: Item) -> State | None:
     """What its steps amount to."""
     steps = [step.title.state for step in item.walk() if step.box is not None]
-    steps = steps or [step.title.state for step in item.children if step.form is Form.BULLET and not step.is_field]
+    steps = steps or [step.title.state for step in _entries(item)]
     return None if not any(steps) else State.DONE if all(state in CLOSED for state in steps) else State.TODO
-
-
-def _pair(board: list[Found], breakdown: list[Found]) -> list[Found | None]:
-    """Each board item's twin: likest first, by the words they share and then by their number or place."""
-    words = [_words(found.title) for found in breakdown]
-    holders = defaultdict(list)
-    for index, found in enumerate(breakdown):
-        for word in {*words[index], found.title.casefold() + "."}:
-            holders[word].append(index)
-    scores = []
-    for place, found in enumerate(board):
-        mine, number = _words(found.title), found.item.title.number or found.item.number
-        rare = (holders[word] for word in {*mine, found.title.casefold() + "."} if len(holders[word]) <= _COMMON)
-        for index, _ in Counter(index for indexes in rare for index in sorted(indexes)).items():
-            other, shared = breakdown[index].item, len(mine & words[index])
-            score = shared / (len(mine) or 1) / 2 + shared / (len(words[index]) or 1) / 2
-            in_step = len(board) == len(breakdown) and place == index
-            score += 0.35 * (in_step or (bool(number) and number == (other.title.number or other.number)))
-            scores += [(-score, place, index)] if score >= 0.5 else []
-    twins: list[Found | None] = [None] * len(board)
-    taken = set()
-    for _, place, index in sorted(scores):
-        if not twins[place] and index not in taken:
-            twins[place] = breakdown[index]
-            taken.add(index)
-    return twins
-
-
-def _words(title: str) -> set[str]:
-    """Stems, roughly; in Chinese, pairs of characters."""
-    stems = {word[:5] for word in re.findall(r"[^\W_\u4e00-\u9fff]{3,}|\d+", title.casefold())}
-    return stems - {"the", "and", "for", "with"} | set(re.findall(r"(?=([\u4e00-\u9fff]{2}))", title))

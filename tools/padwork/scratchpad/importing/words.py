@@ -14,7 +14,7 @@ def _any(pattern: str) -> re.Pattern[str]:
 
 _CRITERIA = (
     r"(?:success|acceptance|completion) criteri(?:a|on)|definition of done|(?:成功|验收|完成)标准"
-    r"|crit[eé]rios? de (?:sucesso|[eé]xito|aceita\w+|aceptaci\w+)|критери\w+ (?:успеха|готовности)"
+    r"|crit[eé]rios? de (?:sucesso|[eé]xito|aceita\w+|aceptaci\w+)|критери\w+ (?:успеха|готовности|выполнения|при[её]мки)"
 )
 # Found anywhere in a heading of any level.
 NAMES = {
@@ -25,7 +25,8 @@ NAMES = {
         r"^key challenges|challenges\W+(?:and )?analysis|挑战[和与及]分析|desaf[ií]os .*an[aá]lis|^ключевые .* и анализ"
     ),
     Part.BOARD: _any(
-        r"(?:status|task|kanban) board|看板|(?:tablero|quadro|painel|panel) de? ?(?:estado|status)|доска|статус проекта"
+        r"status board|^(?:project )?(?:task|kanban) board$|(?:^|状态|任务|进度)看板"
+        r"|(?:tablero|quadro|painel|panel) de?l? (?:estado|status)|доска (?:статус|задач|состоян)"
     ),
     Part.TASKS: _any(
         r"tasks? breakdown|^high.level (?:tasks|plan)|任务[拆分][分解]|(?:desglose|divis[aã]o|quebra) .*tare[af]"
@@ -35,7 +36,8 @@ NAMES = {
         r"executor\S* feedback|assistance requests|执行者.?反馈|d[oe]l? e[xj]ecutor|связь .*исполнител"
     ),
     Part.LESSONS: _any(
-        r"^(?:\S+ ){0,2}lessons\b|^(?:key )?learnings|经验教训|^lecciones|^li[cç][oõ]es|^aprendizados|^(?:\S+ )?уроки"
+        r"^(?:key |project |technical |user specified )?(?:lessons|learnings)(?:$| ?[(&:/-]| and | from )|lessons learn"
+        r"|经验教训|^lecciones|^li[cç][oõ]es|^aprendizados|^(?:извлеч\S+ )?уроки"
     ),
 }
 # Everyday words, which count only in a main heading of a file that lacks the usual name.
@@ -47,7 +49,7 @@ SYNONYMS = {
     Part.CHALLENGES: _any(r"^(?:\S+ )?(?:challenges|desaf[ií]os)|^(?:关键|主要)挑战"),
     Part.CRITERIA: _any(rf"^(?:\S+ )?(?:{_CRITERIA})|^可验证的成功"),
 }
-TASK_LIST = _any(r"\b(?:tasks|to-?dos?|plan|steps|roadmap|backlog|tare[af]as|задачи|план)\b|任务|计划|待办")
+TASK_LIST = _any(r"\b(?:tasks|to-?dos?|plan|steps|roadmap|backlog|taref?as|задачи|план)\b|任务|计划|待办")
 PROGRESS = _any(r"status|progres|to-?do|checklist|estado|状态|进度|статус|прогресс")
 SCRATCHPAD = _any(r"(?:\S+ )?scratch ?pad")
 DONE_WHEN = _any(rf"(?:(?:{_CRITERIA}|\bdone when)\s?(?:[:：]|$)|\b(?:success|acceptance|criteria|sucesso)[:：])\s*")
@@ -58,15 +60,15 @@ FIELD = _any(
 PLACEHOLDER = _any(
     r"\W*(?:(?:none|n/a|tbd|empty|nothing|no \w+(?: \w+)?)(?: \w+ed)?(?: yet| so far| currently| at \w+ \w+| for now)?"
     r"|.{0,60}\b(?:(?:to|will) be (?:filled|added|updated|populated|documented|recorded)|will go here).*"
-    r"|暂无.{0,8}|无|待\w{2}|ningun\w+.{0,20}|nenhum.{0,20}|пока нет)?\W*"
+    r"|[(（][^()]*[)）]|暂无.{0,8}|无|待\w{2}|ningun\w+.{0,20}|nenhum.{0,20}|пока нет)?\W*"
 )
 
 _STATES = {
-    State.DROPPED: r"cancell?ed|superseded|obsolete|skipped|abandoned|dropped|won.t (?:do|fix)|已?取消|已?放弃"
+    State.DROPPED: r"cancell?ed|superseded|deprecated|obsolete|skipped|abandoned|dropped|won.t (?:do|fix)|已?取消|已?放弃"
     r"|(?:not|no longer) (?:needed|required|relevant|applicable)|cancelad[oa]s?|отмен[её]н\w?",
     State.BLOCKED: r"blocked|已?阻塞|bloquead[oa]s?|заблокирован\w?",
     State.TODO: r"(?:not|partially|partly|mostly|almost|\d\d?%) (?:done|completed?|started)|in.progress|pending|to.?do"
-    r"|up next|next|upcoming|backlog|planned|remaining|on hold|paused|deferred|进行中|规划中|待(?:办|开始|完成|处理)"
+    r"|up next|next|upcoming|backlog|planned|remaining|on hold|paused|deferred|进行中|规划中|待(?:办|开始|完成|处理|规划)"
     r"|未(?:完成|开始)|pendi?entes?|en progreso|em (?:andamento|progresso)|a fazer|por hacer|в (?:работе|процессе)",
     State.DONE: r"done|completed?|finished|fixed|resolved|implemented|已?完成|completad[oa]s?|conclu[ií]d[oa]s?|hecho"
     r"|feito|(?:выполнен|заверш[её]н|готов)\w{0,3}",
@@ -79,13 +81,14 @@ _STATE = "|".join(f"(?P<{state}>{words})" for state, words in _STATES.items())
 _SAID = _any(
     rf"(?:^|[(（\[:：{EMOJI}]|\s[-–—→|]|\s(?=(?-i:[A-Z\d% ]{{4,24}})\W*$))\s?(?:(?:all|fully|recently|100%) )?"
     rf"(?:{_STATE})(?: (?:tasks?|items|work|steps|features|successfully|✓)|任务)?\s?"
-    rf"(?:(?P<alone>$|[)）\]:：!]|\.$|(?=[{EMOJI}])|[-–—] )|(?=[(（/&]|\d{{4}}|,? ?(?:on|by|but|in|and) ))"
+    rf"(?:(?P<alone>$|[)）\]:：!]|\.$|(?=[(（{EMOJI}])|[-–—] )|(?=[/&]|\d{{4}}|,? ?(?:on|by|but|in|and) ))"
 )
+_ONLY_STATES = _any(rf"(?:\W|{'|'.join(_STATES.values())}){{1,12}}")
 _NUMBER = _any(
     r"(?:(?P<phase>phase|stage|milestone|sprint|week|epic|fase|etapa|этап|фаза|第?.?阶段)"
-    r"|(?P<task>(?:sub-?)?task|step|tare[af]a|paso|задача|шаг|任务|步骤|(?-i:T)(?=\d)))"
-    r" ?#?(?P<number>(?:[a-z][-.]?)?\d[\w.]{0,9}|(?-i:[A-Z]\b)|(?<=阶段).?(?=[:：]))\s?[-–—:：)]?\s*"
-    r"|(?P<bare>\d{1,3}(?:\.\d{1,3})+[.:]? |\d{1,3}[.)] |[\d一二三四五六七八九十]{1,3}、)"
+    r"|(?P<task>(?:sub-?)?task|step|taref?a|paso|задача|шаг|任务|步骤|(?-i:T)(?=\d)))"
+    r" ?#?(?P<number>(?:[a-z][-.]?)?\d[0-9a-z.]{0,9}(?:-\d[\d.]{0,9})?|(?-i:[A-Z]\b)|(?<=阶段).?(?=[:：]))\s?[-–—:：)]?\s*"
+    r"|(?P<bare>\d{1,3}(?:\.\d{1,3})+[.:]? |\d{1,3}[a-z]?[.)] |[\d一二三四五六七八九十]{1,3}、)"
 )
 _EMPHASIS = re.compile(
     r"`[^`]{1,300}`|(\*\*\*?|~~)(?=[^\s/*~])(.{1,300}?)\1|(?<![^\s(])(\*|__?)(?=[^\s*_./])(.{1,300}?)\3(?![^\s:,)])"
@@ -119,25 +122,34 @@ def bare(markdown: str) -> str:
 
 
 def read_title(markdown: str, box: str | None = None) -> Title:
-    text = " ".join(plain(markdown[:LONGEST]).split())
-    prose = re.sub("`[^`]*`", lambda code: "`" * len(code[0]), text)
-    said = list(_SAID.finditer(prose))
-    states = [state for state in _STATES if any(found[state] for found in said)]
-    states += [state for state, marks in ((State.TODO, _OPEN), (State.DONE, _TICKS)) if set(marks) & set(prose)]
-    for found in reversed(said):
-        is_whole = found[0].startswith(("(", "（", "[")) == found[0].endswith((")", "）", "]"))
-        if found["alone"] is not None and is_whole:
-            text = f"{text[: found.start()]} {': ' * (found.start() > 0 and found[0].endswith(('- ', ':')))}{text[found.end() :]}"
-    text = " ".join(re.sub(f"[{EMOJI}]", " ", text).split()).replace(" : ", ": ")
-    number = _NUMBER.match(text)
+    line = " ".join(plain(markdown[:LONGEST]).split())
+    number = _NUMBER.match(unnumbered := line.lstrip(f"{MARKS}\ufe0f "))
+    text, states = _take_states(unnumbered[number.end() :] if number else line)
+    if not number and (number := _NUMBER.match(text)):
+        text = text[number.end() :]
+    if number and number[0].rstrip()[-1].isdigit() and not number["bare"] and text[:1].islower():
+        text = number[0] + text  # "Phase 2 is deployed"
+    states += [state for state, marks in ((State.TODO, _OPEN), (State.DONE, _TICKS)) if set(marks) & set(line)]
     return Title(
-        text[number.end() if number else 0 :].strip(" :：-–—"),
+        text.strip(" :：-–—").replace(" - (", " ("),
         _state(states, box, struck=markdown.lstrip("*_ ").startswith("~~")),
         number[0].strip(" :：-–—.)") if number else "",
         (number["number"] or number["bare"] or "").strip(" .:)、") if number else "",
         bool(number and number["phase"]),
         bool(number and number["task"]),
     )
+
+
+def _take_states(text: str) -> tuple[str, list[State]]:
+    """The text less its emoji and the state words that stand alone, and each state named, strongest first."""
+    said = list(_SAID.finditer(re.sub("`[^`]*`", lambda code: "`" * len(code[0]), text)))
+    for found in reversed(said) if not _ONLY_STATES.fullmatch(text) else ():
+        is_whole = found[0].startswith(("(", "（", "[")) == found[0].endswith((")", "）", "]"))
+        if found["alone"] is not None and is_whole:
+            joint = ": " if found.start() and found[0].endswith(("- ", ":")) else " "
+            text = text[: found.start()].rstrip() + joint + text[found.end() :]
+    text = "" if _ONLY_STATES.fullmatch(text) else " ".join(re.sub(f"[{EMOJI}]", " ", text).split())
+    return text, [state for state in _STATES if any(found[state] for found in said)]
 
 
 def _state(said: list[State], box: str | None, *, struck: bool) -> State | None:
