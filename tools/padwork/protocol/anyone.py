@@ -43,10 +43,10 @@ def status(store: Store, everything: bool = False) -> Reply:
         for task in tasks
     ]
     data = {"tasks": rows, "lessons": plan.lessons, "problems": wrong + store.notices}
-    return Reply("\n".join([*lines, f"Next: {_whose_turn(store, plan)}"]), data)
+    return Reply("\n".join([*lines, f"Next: {whose_turn(store, plan)}"]), data)
 
 
-def _whose_turn(store: Store, plan: Plan) -> str:
+def whose_turn(store: Store, plan: Plan) -> str:
     tasks = [task for task in plan.tasks.values() if task.state not in CLOSED]
     if waiting := [task.id for task in tasks if task.state in (State.REVIEW, State.BLOCKED)]:
         return f'the Planner\'s turn, for {listed(waiting)}. Say "act as Planner".'
@@ -69,7 +69,7 @@ def brief(store: Store, role: str, task_id: str = "") -> Reply:
     elif task := plan.task(task_id) if task_id else _next_task(plan):
         text = executor_brief(store, plan, task)
     else:
-        text = f"No task is ready.\nNext: {_whose_turn(store, plan)}"
+        text = f"No task is ready.\nNext: {whose_turn(store, plan)}"
     return Reply(text, {"role": role, "brief": text})
 
 
@@ -144,7 +144,7 @@ def verify(store: Store) -> Reply:
     lines += [f"Unverified, since no command checks it: {clip(text, 300)}" for text in unverified[:_LINES_SHOWN]]
     if failures or open_ids:
         why = "a check fails" if failures else f"open or unmerged: {listed(open_ids)}"
-        lines += [f"The goal is not complete: {why}.", f"Next: {_FIX if failures else _whose_turn(store, plan)}"]
+        lines += [f"The goal is not complete: {why}.", f"Next: {_FIX if failures else whose_turn(store, plan)}"]
     else:
         lines += ["The goal is complete: every check passes and no task is open.", "Next: tell the user."]
     data = {"passed": not failures, "complete": not (failures or open_ids), "open": open_ids, "flaky": flaky}

@@ -15,8 +15,9 @@ from padwork.protocol.guards import (
 )
 from padwork.scratchpad.board import State
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.store import Store, refuse_faults
+from padwork.scratchpad.store import Store, refuse_faults, refuse_unattended
 from padwork.scratchpad.task import Task
+from padwork.scratchpad.text import code_span
 from padwork.workspace.checks import Result, durations
 from padwork.workspace.errors import PadError
 from padwork.workspace.reply import Reply
@@ -26,6 +27,7 @@ _STOP = "stop, and say that it is the Planner's turn."
 
 
 def start(store: Store, task_id: str = "") -> Reply:
+    refuse_unattended()
     plan = store.read()
     away = unmerged(store.project, plan)
     _pick(plan, task_id, away)
@@ -75,6 +77,7 @@ def _doing(plan: Plan, task_id: str) -> Task:
 
 
 def submit(store: Store, task_id: str = "", note: str = "") -> Reply:
+    refuse_unattended()
     project, plan = store.project, refuse_faults(store.read(), store.project)
     task = _pinned(_doing(plan, task_id))
     trees = Trees.of(project)
@@ -150,7 +153,8 @@ def _refuse(store: Store, task: Task, outcome: Outcome, description: str) -> Rep
     def count(plan: Plan) -> Task:
         _unchanged(plan, task)
         store.project.journal.record("output", task.id, failure.output, command=failure.command)
-        return rules.count_failure(plan, task.id, "failed", description, then=State.DOING, command=failure.command)
+        cause = code_span(failure.command)
+        return rules.count_failure(plan, task.id, "failed", description, then=State.DOING, cause=cause)
 
     if failure.could_not_run:
         step = 'this cost no attempt. Install or create what it needs and submit again, or `pad ask "..."`.'

@@ -16,7 +16,7 @@ from padwork.protocol.guards import (
 from padwork.scratchpad.board import State
 from padwork.scratchpad.losses import listed
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.store import Store, refuse_faults
+from padwork.scratchpad.store import Store, refuse_faults, refuse_unattended
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import code_span
 from padwork.workspace.checks import passed_on
@@ -81,6 +81,7 @@ def diff(store: Store, task: Task) -> str:
 
 def check_for_acceptance(store: Store, notes: Mapping[str, str]) -> Checked:
     """Run, without the lock, what has not yet passed on the present tree. `notes` has one, maybe empty, per id."""
+    refuse_unattended()
     project, plan = store.project, refuse_faults(store.read(), store.project)
     notes = {plan.task(task_id).id: note for task_id, note in notes.items()}
     tasks = [_reviewable(plan, task_id, unmerged(project, plan)) for task_id in notes]

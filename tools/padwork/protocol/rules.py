@@ -120,15 +120,17 @@ def reject(plan: Plan, task_id: str, reason: str) -> Task:
     return count_failure(plan, task.id, "rejected", said(reason, "reason"), then=State.TODO)
 
 
-def count_failure(plan: Plan, task_id: str, kind: str, text: str, *, then: State, command: str = "") -> Task:
-    """Note a failed or rejected submission, and block the task when it has had too many."""
-    start = f"{code_span(command)} " if command else ""
-    plan.note(task_id, kind, start + text)
+def count_failure(plan: Plan, task_id: str, kind: str, text: str, *, then: State, cause: str = "") -> Task:
+    """Note a failed or rejected submission, and block the task when it has had too many.
+
+    `cause` opens the note and tells one failure from another: a command in backticks, or "the agent".
+    """
+    plan.note(task_id, kind, f"{cause} {text}")
     failed = plan.tasks[task_id].mark.failed + 1
     recent = plan.feedback(task_id, "failed", "rejected")[-failed:]
-    repeats = sum(entry.kind == "failed" and entry.text.startswith(start) for entry in recent) if command else 0
+    repeats = sum(entry.kind == "failed" and entry.text.startswith(f"{cause} ") for entry in recent)
     if repeats >= SAME_FAILURES or failed >= ALL_FAILURES:
-        why = f"{start}failed {repeats} times" if repeats >= SAME_FAILURES else f"{failed} submissions did not pass"
+        why = f"{cause} failed {repeats} times" if repeats >= SAME_FAILURES else f"{failed} submissions did not pass"
         plan.note(task_id, "blocked", why)
         then = State.BLOCKED
     return plan.mark(task_id, state=then, ticked=False, failed=failed, stamp="", branch="")

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 from padwork.scratchpad.losses import Losses, find_losses, put_back
@@ -52,6 +53,18 @@ class Store:
     def edit(self, change: Callable[[Plan], T]) -> T:
         """Apply `change` to the present plan and save it, all or nothing. It is called again if the file moves."""
         return self._edit(change, self._usable)
+
+    def rehearse(self, change: Callable[[Plan], T]) -> T:
+        """What `edit` would return or raise, with nothing saved."""
+        results = []
+
+        def try_out(plan: Plan) -> None:
+            results.append(change(plan))
+            raise _Rehearsed("")
+
+        with suppress(_Rehearsed):
+            self.edit(try_out)
+        return results[-1]
 
     def restore(self, version: int = 0) -> str:
         """Bring back what outside edits lost, or all that `version` has and the file lacks. Says what came back."""
@@ -119,6 +132,7 @@ class Store:
         if redact(after) != after and redact(text) == text:
             raise PadError("That text holds one of your keys, which must stay out of the scratchpad.", "leave it out.")
         if after != text:
+            Versions(self.project).announce(after)
             self._keep(after, plan)
             if not write_text(self.project.scratchpad, after, only_if=lambda: self._text() == text):
                 raise _Moved
@@ -176,7 +190,7 @@ class Store:
         if versions.is_latest(text) or any(fault.fatal for fault in plan.faults):
             return  # a file in the middle of a merge is judged once it is whole again
         before = versions.latest()
-        losses = self._losses(versions.text(before), plan) if before else None
+        losses = self._losses(versions.text(before), plan) if before and not versions.was_ours(text) else None
         if losses and any(losses) and (by_git := versions.put_by_git(text)) is not None:
             losses = self._losses(by_git, plan)
             before = versions.keep(by_git) if any(losses) else before
@@ -192,17 +206,25 @@ class Store:
 
 def refuse_unattended() -> None:
     if os.environ.get("PADWORK_ROLE"):
-        fix = "leave the scratchpad alone, and put your result, questions and lessons in your final reply."
+        fix = "leave the scratchpad alone, and put your result, questions and lessons in the handoff that you end with."
         raise PadError("This is an unattended run, and only its coordinator writes the scratchpad.", fix)
 
 
 def refuse_faults(plan: Plan, project: Project) -> Plan:
     for fault in plan.faults:
         if fault.fatal:
-            raise PadError(
+            raise Faulty(
                 f"{project.scratchpad_name} line {fault.line}: {fault.text}.", "fix that line, then try again."
             )
     return plan
+
+
+class Faulty(PadError):
+    """The file has a fault that someone must fix before it can be written."""
+
+
+class _Rehearsed(PadError):
+    """Undoes an edit that was only being tried."""
 
 
 class _Moved(Exception):

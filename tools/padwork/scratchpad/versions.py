@@ -40,6 +40,14 @@ class Versions:
         self.journal.put("seen", {"version": version, "digest": digest(text), "reflog": moves})
         return int(version)
 
+    def announce(self, text: str) -> None:
+        """Say, outside the transaction, what is about to be written, in case a kill comes before the commit."""
+        (self.project.state / "writing").write_text(f"{self.latest()} {digest(text)}")
+
+    def was_ours(self, text: str) -> bool:
+        note = self.project.state / "writing"
+        return note.is_file() and note.read_text() == f"{self.latest()} {digest(text)}"
+
     def text(self, version: int) -> str:
         for (body,) in self.journal.sql("SELECT body FROM versions WHERE id = ?", version):
             return zlib.decompress(body).decode()

@@ -115,5 +115,10 @@ class Journal:
         else:
             self.sql("INSERT OR REPLACE INTO facts VALUES (?, ?)", key, json.dumps(value))
 
+    def under(self, prefix: str) -> dict[str, Any]:
+        """Every value whose key starts so, by the rest of its key."""
+        rows = self.sql("SELECT key, value FROM facts WHERE key >= ? AND key < ?", prefix, prefix + "\U0010ffff")
+        return {key.removeprefix(prefix): json.loads(value) for key, value in rows}
+
     def forget(self, prefix: str) -> None:
         self.sql("DELETE FROM facts WHERE key >= ? AND key < ?", prefix, prefix + "\U0010ffff")

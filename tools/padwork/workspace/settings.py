@@ -28,7 +28,8 @@ class RunSettings(NamedTuple):
     judge_every_task: bool = False
     max_cycles: int = 5
     max_attempts: int = 10
-    max_calls: int = 200
+    max_calls: int = 0
+    """Unset, it is 100 plus 3 for each task that is open when the run starts."""
     max_spend: float = 25
     attempt_timeout: float = 1800
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from padwork.workspace.git import GitError, git, git_paths
+from padwork.workspace.keys import redact
 from padwork.workspace.project import Project
 from padwork.workspace.protected import TEST_CONFIG
 
@@ -122,7 +123,7 @@ class Trees:
             return None
 
     def patch(self, old: str, new: str) -> str:
-        return git(Path(self._layout[0]), "diff-tree", "-r", "-p", old, new, env=self.env)
+        return patch(Path(self._layout[0]), old, new, self.env)
 
 
 _PLAIN_INDEX = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.splitIndex", "GIT_CONFIG_VALUE_0": "false"}
@@ -139,6 +140,11 @@ def _changed(top: Path, prefix: str, env: Mapping[str, str]) -> Iterator[str]:
             and (state != "!!" or TEST_CONFIG.search(path))
         ):
             yield path
+
+
+def patch(folder: Path, old: str, new: str, env: Mapping[str, str] = {}) -> str:
+    """The diff, fit to show a model: without `.env` files or keys."""
+    return redact(git(folder, "diff-tree", "-r", "-p", old, new, "--", ":(exclude,glob,icase)**/.env*", env=env))
 
 
 def changes(folder: Path, old: str, new: str, env: Mapping[str, str] = {}) -> list[Change]:

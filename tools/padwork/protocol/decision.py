@@ -1,0 +1,134 @@
+"""A Planner's reply as data, and applying it through the protocol, all or nothing."""
+
+from typing import Any, NamedTuple
+
+from padwork.protocol import planner, rules
+from padwork.protocol.consult import Invalid, Shape, Strict
+from padwork.scratchpad.board import CLOSED
+from padwork.scratchpad.plan import Plan, normal_id
+from padwork.scratchpad.store import Store
+from padwork.scratchpad.task import Task
+from padwork.scratchpad.text import clip, code_span
+
+
+class NewTask(Strict):
+    id: str = ""
+    title: str
+    why: str = ""
+    done_when: list[str] = []
+    checks: list[str] = []
+    check_once: list[str] = []
+    needs: list[str] = []
+    files: list[str] = []
+    notes: str = ""
+    role: str = ""
+    replaces: list[str] = []
+
+
+class Named(Strict):
+    id: str
+
+
+class Amendment(Named):
+    reason: str
+    title: str | None = None
+    done_when: list[str] | None = None
+    checks: list[str] | None = None
+    needs: list[str] | None = None
+    files: list[str] | None = None
+    notes: str | None = None
+    replaces: list[str] | None = None
+
+
+class About(Named):
+    text: str = ""
+
+
+class Decision(Shape):
+    goal: str = ""
+    challenges: str = ""
+    criteria: str = ""
+    criteria_checks: list[str] = []
+    guards: list[str] = []
+    add: list[NewTask] = []
+    amend: list[Amendment] = []
+    answer: list[About] = []
+    drop: list[About] = []
+    accept: list[About] = []
+    reject: list[About] = []
+    lessons: list[str] = []
+    message: str = ""
+
+
+class Applied(NamedTuple):
+    changes: list[str]
+    checks: list[str]
+    """The commands that the reply added, none of which has been run."""
+
+
+def apply(store: Store, plan: Plan, decision: Decision, seen: Plan, parent: str = "") -> Applied:
+    """Within an edit, do all but the acceptances. `seen` is the plan that the model was shown."""
+    before, changes = _commands(plan), _set_sections(plan, decision, seen)
+    for check in decision.guards:
+        changes += planner.add_guard(plan, check)
+    labels: dict[str, str] = {}
+    for new in decision.add:
+        task = rules.add(plan, Task("", **_fields(new, labels)), parent)
+        labels[normal_id(new.id)] = task.id
+        changes += [f"Added {task.id} {clip(task.title, 200)}", *planner.warnings(task.own_checks)]
+    for amendment in decision.amend:
+        task = plan.task(amendment.id)
+        if task.id in seen.tasks:
+            _require_unchanged(task.id, seen.source(task.id), plan.source(task.id))
+        changes += planner.amend_task(store, plan, task.id, amendment.reason, **_fields(amendment, labels))
+    for verb, rule, said in (
+        ("Answered", rules.answer, decision.answer),
+        ("Rejected", rules.reject, decision.reject),
+        ("Dropped", rules.drop, decision.drop),
+    ):
+        changes += [f"{verb} {rule(plan, about.id, about.text).id}: {clip(about.text, 200)}" for about in said]
+    dropped = {normal_id(about.id) for about in decision.drop}
+    for task in plan.tasks.values():
+        if (stranded := dropped.intersection(task.needs)) and task.state not in CLOSED:
+            raise Invalid(f"{task.id} still needs {min(stranded)}, which you drop.", "amend its needs, or drop it too.")
+    changes += [f"Lesson: {clip(text, 200)}" for text in decision.lessons if text.strip() and plan.learn(text)]
+    return Applied(changes, [command for command in _commands(plan) if command not in before])
+
+
+def _set_sections(plan: Plan, decision: Decision, seen: Plan) -> list[str]:
+    """A reply can add to the criteria's checks, and never take one away."""
+    texts = {name: getattr(decision, name).strip() for name in planner.SECTIONS}
+    prose, checks = plan.criteria()
+    new_checks = tuple(dict.fromkeys([*checks, *(check.strip() for check in decision.criteria_checks)]))
+    changes = []
+    for name, part in planner.SECTIONS.items():
+        if texts[name] or (name == "criteria" and new_checks != checks):
+            _require_unchanged(f"The {name} section", seen.prose(part), plan.prose(part))
+            plan.set_prose(part, texts[name] or prose, new_checks if name == "criteria" else ())
+            changes.append(f"Set the {name}.")
+    return changes
+
+
+def _require_unchanged(what: str, then: str, now: str) -> None:
+    if then != now:
+        raise Invalid(f"{what} was edited meanwhile, and now reads:\n{clip(now, 3000)}", "leave it as it is.")
+
+
+def _fields(given: NewTask | Amendment, labels: dict[str, str]) -> dict[str, Any]:
+    fields = given.model_dump(exclude={"id", "reason"}, exclude_none=True)
+    for name, value in fields.items():
+        if name in ("needs", "replaces"):
+            value = [labels.get(normal_id(label), normal_id(label)) for label in value if label.strip()]
+        if isinstance(value, list):
+            fields[name] = tuple(text.strip() for text in value if text.strip())
+    return {"once" if name == "check_once" else name: value for name, value in fields.items()}
+
+
+def _commands(plan: Plan) -> dict[str, None]:
+    own = (check for task in plan.tasks.values() for check in task.own_checks)
+    return dict.fromkeys([*own, *(guard.command for guard in plan.guards()), *plan.criteria()[1]])
+
+
+def describe(applied: Applied) -> list[str]:
+    checks = ["New check commands, not run yet:", *(f"  {code_span(check)}" for check in applied.checks)]
+    return (applied.changes or ["No change to the plan."]) + checks * bool(applied.checks)

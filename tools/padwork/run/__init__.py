@@ -1,0 +1,1 @@
+"""`pad run`: the same protocol, unattended."""

@@ -1,0 +1,130 @@
+"""One Executor's attempt at one task. The same code runs in every pool."""
+
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+from pydantic import BaseModel, ConfigDict
+
+from padwork import agents
+from padwork.agents.answer import Answer, Ending
+from padwork.protocol.consult import Invalid, parse
+from padwork.protocol.guards import TRAILER, Outcome, run_checks
+from padwork.run.branch import commit
+from padwork.run.worktrees import SetupFailed, Worktree, Worktrees
+from padwork.scratchpad.text import clip
+from padwork.workspace.checks import Result
+from padwork.workspace.git import GitError
+from padwork.workspace.process import Group
+from padwork.workspace.tree import Change, changes
+
+ATTEMPT_TRAILER = "Padwork-Attempt"
+
+
+class Record(BaseModel):
+    """Kept in the journal, or sent to another machine, as JSON."""
+
+    model_config = ConfigDict(frozen=True)
+
+
+class Job(Record):
+    id: str
+    task: str
+    title: str
+    role: str = "executor"
+    base: str
+    earlier: str = ""
+    """The commit of the attempt before, which the prompt mentions."""
+    prompt: str = ""
+    checks: tuple[str, ...] = ()
+
+    @property
+    def message(self) -> str:
+        subject = f"{self.task} {' '.join(self.title.split())[:200]}"
+        return f"{subject}\n\n{TRAILER}: {self.task}\n{ATTEMPT_TRAILER}: {self.id}\n"
+
+
+class Report(Record):
+    job: str
+    answer: Answer
+    worker: str = ""
+    began: float
+    ended: float
+    commit: str = ""
+    changes: list[Change] = []
+    passed: list[Result] = []
+    failure: Result | None = None
+
+
+class Handoff(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+    result: str = ""
+    doubts: str | list[str] | None = None
+    suggestions: list[str] | None = None
+    lessons: list[str] | None = None
+    question: str | None = None
+
+    def summary(self) -> str:
+        doubts = "; ".join(self.doubts) if isinstance(self.doubts, list) else self.doubts
+        return f"{clip(self.result, 1200)}{f' Doubts: {clip(doubts, 600)}' if doubts else ''}".strip()
+
+
+def read_handoff(reply: str) -> Handoff:
+    """A reply in any other form is taken as the result: the checks, not the reply, say whether the work is good."""
+    try:
+        return parse(reply, Handoff)
+    except Invalid:
+        return Handoff(result=reply[-1000:])
+
+
+class Pool(Protocol):
+    def run(self, job: Job, group: Group, keep: Callable[[Report], None]) -> Report:
+        """Block until the attempt is over. `keep` may be given the work early, so that a crash does not lose it."""
+        ...
+
+    def close(self) -> None: ...
+
+
+class LocalPool:
+    def __init__(self, worktrees: Worktrees) -> None:
+        self._worktrees, self._project = worktrees, worktrees.project
+
+    def run(self, job: Job, group: Group, keep: Callable[[Report], None]) -> Report:
+        with self._worktrees.lease() as worktree:
+            report = self._work(job, worktree, group)
+            if not report.commit:
+                return report
+            keep(report)
+            if read_handoff(report.answer.text).question:
+                return report
+            outcome = self._check(job, report, worktree, group)
+        return report.model_copy(update={"passed": outcome.passed, "failure": outcome.failure, "ended": time.time()})
+
+    def _work(self, job: Job, worktree: Worktree, group: Group) -> Report:
+        settings, root, began = self._project.settings, self._project.root, time.time()
+        worktree.reset(job.base, group)
+        agent, env = agents.choose(settings, job.role), worktree.agent_env(job.role, job.task)
+        answer = agents.call(agent, job.prompt, worktree.root, env, settings.run.attempt_timeout, group, writes=True)
+        made, changed = "", []
+        if answer.ending is Ending.REPLIED:
+            try:
+                made = commit(root, worktree.capture(job.base), job.message, job.base)
+                changed = changes(root, job.base, made)
+            except GitError as error:
+                answer = answer._replace(ending=Ending.FAILED, error=f"left its worktree unreadable: {error.cause}")
+        worker = str(worktree.number)
+        return Report(
+            job=job.id, answer=answer, worker=worker, began=began, ended=time.time(), commit=made, changes=changed
+        )
+
+    def _check(self, job: Job, report: Report, worktree: Worktree, group: Group) -> Outcome:
+        try:
+            if self._project.settings.run.setup:  # the work may have changed a lock file
+                worktree.reset(report.commit, group)
+        except SetupFailed as error:
+            return Outcome([], [], error.result)
+        return run_checks(job.checks, [], worktree.checker(group))
+
+    def close(self) -> None:
+        """Its processes end with the run's group, and its worktrees with the coordinator's."""

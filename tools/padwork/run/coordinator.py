@@ -1,0 +1,188 @@
+"""`pad run`: plan, work, judge, until the goal is done, the run is stuck or a cap is reached."""
+
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import NamedTuple
+
+from padwork import agents
+from padwork.llm.variables import Variables
+from padwork.protocol import rules
+from padwork.protocol.consult import Invalid
+from padwork.protocol.guards import TRAILER, in_force, show_failure, unmerged
+from padwork.run import preflight
+from padwork.run.attempt import LocalPool, Pool
+from padwork.run.branch import Branch
+from padwork.run.caps import Capped, Meter
+from padwork.run.landing import Lander
+from padwork.run.state import Run
+from padwork.run.summary import summarise
+from padwork.run.thinkers import Thinkers
+from padwork.run.view import View
+from padwork.run.work import Shift
+from padwork.run.worktrees import Worktrees
+from padwork.scratchpad.board import CLOSED
+from padwork.scratchpad.losses import listed
+from padwork.scratchpad.outline import Part
+from padwork.scratchpad.plan import Plan
+from padwork.scratchpad.store import Store, refuse_faults, refuse_unattended
+from padwork.scratchpad.text import clip, escape
+from padwork.workspace.errors import PadError
+from padwork.workspace.process import Group
+from padwork.workspace.project import Project
+from padwork.workspace.reply import Reply
+
+
+class Options(NamedTuple):
+    goal: str = ""
+    workers: int = 0
+    branch: str = ""
+    work_only: bool = False
+    from_head: bool = False
+
+
+class Cycles:
+    def __init__(self, run: Run, pool: Pool, options: Options, view: View) -> None:
+        self._run, self._journal = run, run.project.journal
+        self._lander = Lander(run.worktrees, run.branch, run.group)
+        self._thinkers = None if options.work_only else Thinkers(run)
+        self.shift = Shift(run, pool, self._lander, self._thinkers, view.show)
+
+    def go(self, since: str) -> tuple[bool, str]:
+        """Whether all is done, and why the run ended."""
+        run = self._run
+        self.shift.resume(since)
+        self._lander.require_green(list(in_force(run.guards(run.store().read()), [])))
+        if not self._thinkers:
+            self.shift.work()
+            faults = self._faults()
+            return not faults, faults or "Every task is closed, and every check passes."
+        while (cycle := self._journal.get("run:cycles", 0) + 1) <= run.project.settings.run.max_cycles:
+            self._plan(self._thinkers, cycle)
+            self.shift.work()
+            verdict, reason = self._judge(self._thinkers)
+            with self._journal.lock():
+                self._journal.record("cycle", text=reason, verdict=verdict, number=cycle)
+                self._journal.put("run:cycles", cycle)
+                self._journal.put("run:reason", reason)
+            run.say(f"Cycle {cycle}: the Judge says {verdict}. {clip(reason, 300)}")
+            if verdict != "continue":
+                return verdict == "done", f"The Judge: {clip(reason, 600)}"
+        raise Capped(f"{cycle - 1} cycles", "max_cycles")
+
+    def _plan(self, thinkers: Thinkers, cycle: int) -> None:
+        if self._journal.get("run:planned") == cycle:
+            return
+        reason = self._journal.get("run:reason")
+        occasion = (
+            f"The last cycle ended so: {clip(reason, 3000)}\nPlan what is left."
+            if reason
+            else "Plan the goal now, adding only what the board lacks."
+        )
+        self._run.say(f"Cycle {cycle}: planning.")
+        self.shift.heard(self._run.store().read(), "")
+        try:
+            thinkers.plan("", occasion, lambda *_: self._journal.put("run:planned", cycle))
+        except Invalid as error:
+            self._run.say(error.cause)
+
+    def _faults(self) -> str:
+        """What keeps the goal from being done. The guards passed when the branch last moved."""
+        plan = self._run.store().read()
+        open_ids = [task.id for task in plan.tasks.values() if task.state not in CLOSED]
+        failure = self._lander.check(self._run.branch.tip, plan.criteria()[1]).failure
+        faults = [f"Still open: {listed(open_ids)}."] * bool(open_ids) + ["No task was planned."] * (not plan.tasks)
+        return " ".join(faults + ([show_failure(failure, "fails, and is a success criterion.")] if failure else []))
+
+    def _judge(self, thinkers: Thinkers) -> tuple[str, str]:
+        faults = self._faults()
+        try:
+            ruling = thinkers.rule(
+                clip(faults, 2000) or "No task is open, and every guard and criterion's check passes."
+            )
+        except Invalid as error:
+            return "continue", f"{error.cause} {faults}"
+        if ruling.verdict == "done" and faults:
+            return "continue", f"Its verdict of done is refused. {faults}"
+        return str(ruling.verdict), f"{ruling.reason} {faults}".strip()
+
+
+def run_goal(
+    project: Project, options: Options, view: View, open_pool: Callable[[Worktrees], Pool] | None = None
+) -> Reply:
+    refuse_unattended()
+    store = Store(project, view.say)
+    plan = refuse_faults(store.read(), project)
+    if not (plan.tasks if options.work_only else options.goal.strip() or plan.tasks or plan.prose(Part.GOAL)):
+        raise PadError(
+            "There is nothing to do.", 'add tasks first, or give a goal without --work-only: `pad run "..."`.'
+        )
+    with preflight.only_one(project, "run"), ExitStack() as cleanup:
+        head = preflight.require_fit(project, plan, from_head=options.from_head)
+        roles = {task.role or "executor" for task in plan.tasks.values()} - {"planner"} | {"executor"}
+        for role in sorted(roles) * (not open_pool) + ["planner", "judge"] * (not options.work_only):
+            agents.choose(project.settings, role)
+        Variables(project.root)  # learns the keys in the .env files, so that they are hidden too
+        preflight.prepare_process()
+        worktrees = Worktrees(project, "run")
+        worktrees.clear()
+        cleanup.callback(worktrees.clear)
+        pool = (open_pool or LocalPool)(worktrees)
+        cleanup.callback(pool.close)
+        new_goal = bool(options.goal.strip()) and options.goal.strip() not in plan.prose(Part.GOAL)
+        identity = preflight.identify(project, plan, head, options.branch, new_goal=new_goal)
+        branch = Branch(worktrees, identity.branch)
+        branch.start_from(head)
+        store.edit(lambda plan: _take_over(plan, options))
+        away = frozenset(unmerged(project, plan).keys() - branch.landed(TRAILER, head).keys())
+        caps = project.settings.run
+        meter = Meter(project, options.workers or caps.workers, caps.max_calls or 100 + 3 * identity.open_tasks)
+        run = Run(project, branch, worktrees, meter, Group(), away, view.say)
+        return _finish(run, identity, head, *_until_it_ends(run, Cycles(run, pool, options, view), identity.base))
+
+
+def _take_over(plan: Plan, options: Options) -> None:
+    """Put the goal above any older one, and take the task that chat left in progress."""
+    if (goal := options.goal.strip()) and goal not in plan.prose(Part.GOAL):
+        older = plan.document.lines(Part.GOAL) if plan.prose(Part.GOAL) else []
+        plan.document.replace(Part.GOAL, escape(goal).split("\n") + ["", "Before that:", ""] * bool(older) + older)
+    for task in [] if options.from_head else rules.current(plan):
+        rules.release(plan, task.id)
+
+
+def _until_it_ends(run: Run, cycles: Cycles, since: str) -> tuple[bool, str]:
+    run.say(f"Working on {run.branch.name}.")
+    try:
+        with stopped_by_signals():
+            return cycles.go(since)
+    except KeyboardInterrupt:
+        return False, "Stopped. `pad run` resumes."
+    except (PadError, OSError) as error:
+        return False, str(error)
+    finally:
+        run.group.stop()
+        with suppress(PadError, OSError):  # on a full disk; the next run sorts it out
+            cycles.shift.stop()
+
+
+def _finish(run: Run, identity: preflight.Identity, head: str, done: bool, why: str) -> Reply:
+    run.worktrees.clear()
+    journal = run.project.journal
+    reply = summarise(run, Store(run.project).peek(), identity.began, done=done, why=why)
+    with suppress(PadError):
+        journal.record("run", text=why, branch=run.branch.name, done=done, began=identity.began)
+        if done or not journal.get("run:calls"):
+            journal.forget("run:")
+    if run.branch.tip == head:
+        run.branch.delete()
+    return reply
+
+
+@contextmanager
+def stopped_by_signals() -> Iterator[None]:
+    """Treat a request to terminate as Ctrl-C."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

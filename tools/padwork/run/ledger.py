@@ -1,0 +1,222 @@
+"""What each event of a run does to the plan. Every method runs within one edit, and starts nothing."""
+
+import uuid
+from collections.abc import Mapping
+from enum import StrEnum
+
+from padwork.agents.answer import Ending
+from padwork.protocol import rules
+from padwork.protocol.briefs import executor_brief
+from padwork.protocol.guards import describe_failure, show_flaky
+from padwork.protocol.review import flags_for
+from padwork.run.attempt import Handoff, Job, Record, Report, read_handoff
+from padwork.run.landing import Landing
+from padwork.run.state import Run
+from padwork.run.verdict import Verdict
+from padwork.scratchpad.board import State
+from padwork.scratchpad.losses import listed
+from padwork.scratchpad.plan import Plan
+from padwork.scratchpad.task import Task
+from padwork.scratchpad.text import clip, code_span
+from padwork.workspace.checks import Result
+
+
+class Stage(StrEnum):
+    PLAN = "planning"
+    ATTEMPT = "working"
+    JUDGE = "with the Judge"
+    SET_ASIDE = "set aside"
+    LAND = "landing"
+
+
+class Work(Record):
+    """A task that the run holds. It is kept in the journal, so that a restarted coordinator carries on from it."""
+
+    job: Job
+    pin: str
+    stage: Stage
+    commit: str = ""
+    flags: list[str] = []
+    note: str = ""
+
+
+class Ledger:
+    def __init__(self, run: Run, plan: Plan, held: Mapping[str, Work], *, has_judge: bool) -> None:
+        self.plan, self.held = plan, dict(held)
+        self.news: list[str] = []
+        self._run, self._journal, self._has_judge = run, run.project.journal, has_judge
+
+    def hold(self, task_id: str, work: Work | None) -> None:
+        self._journal.put(f"run:work:{task_id}", work and work.model_dump(mode="json"))
+        if work:
+            self.held[task_id] = work
+        else:
+            self.held.pop(task_id, None)
+
+    def _advance(self, work: Work, **changes: object) -> None:
+        self.hold(work.job.task, work.model_copy(update=changes))
+
+    def _is_ours(self, task_id: str) -> bool:
+        task = self.plan.tasks.get(task_id)
+        return bool(task and task.mark.state is State.DOING and task.mark.branch == self._run.branch.name)
+
+    def _is_current(self, work: Work) -> bool:
+        return self._is_ours(work.job.task) and self.plan.tasks[work.job.task].pin == work.pin
+
+    def _take(self, job: Job) -> Work | None:
+        """The work that an event is about, unless someone has dropped, released or amended its task since."""
+        work = self.held.get(job.task)
+        if not work or work.job.id != job.id:
+            return None
+        self.hold(job.task, None)
+        if self._is_current(work):
+            return work
+        if self._is_ours(job.task):
+            rules.release(self.plan, job.task)
+        return None
+
+    def give_back(self, job: Job) -> None:
+        if self._take(job):
+            rules.release(self.plan, job.task)
+
+    def forget_stale(self) -> None:
+        """Let go of waiting work whose task someone has changed, so that it is neither judged nor landed."""
+        for work in list(self.held.values()):
+            if work.stage not in (Stage.ATTEMPT, Stage.PLAN) and not self._is_current(work):
+                self._take(work.job)
+
+    def claim(self, task: Task, stage: Stage, instructions: str = "", *, base: str = "", commit: str = "") -> None:
+        if task.mark.pin not in ("", task.pin):
+            rules.ask(self.plan, task.id, "Its checks were edited by hand after it started. Amend it to confirm them.")
+            return
+        job = Job(id=uuid.uuid4().hex[:12], task=task.id, title=task.title, base=base or self._run.branch.tip)
+        if stage is Stage.ATTEMPT:
+            tries = self._journal.get(f"run:tries:{task.id}", 0)
+            if tries >= self._run.project.settings.run.max_attempts:
+                self.plan.note(task.id, "blocked", f"{tries} attempts is this run's cap (`max_attempts`)")
+                self.plan.mark(task.id, state=State.BLOCKED, reopened=max(task.mark.reopened, rules.REOPENINGS))
+                return
+            self._run.meter.take_call()
+            self._journal.put(f"run:tries:{task.id}", tries + 1)
+            job = self._briefed(job, task, instructions)
+        rules.claim(self.plan, task.id, self._run.branch.name)
+        flags = ["it was left in review"] * (stage is Stage.JUDGE)
+        self.hold(task.id, Work(job=job, pin=task.pin, stage=stage, commit=commit or job.base, flags=flags))
+
+    def _briefed(self, job: Job, task: Task, instructions: str) -> Job:
+        earlier = self._journal.get(f"run:earlier:{task.id}", "")
+        ending = f"Do {task.id} now."
+        if earlier:
+            ending += f" The last attempt did not land. `git show {earlier[:12]}` prints it; reuse what was right."
+        prompt = f"{instructions}\n\n# Your brief\n\n{executor_brief(self._run.store(), self.plan, task, ending)}"
+        self._journal.record("prompt", task.id, prompt, role=task.role or "executor")
+        self.news.append(f"{task.id} started: {clip(task.title, 100)}")
+        return job.model_copy(
+            update={"role": task.role or "executor", "prompt": prompt, "earlier": earlier, "checks": task.own_checks}
+        )
+
+    def attempted(self, job: Job, report: Report) -> None:
+        answer, handoff = report.answer, read_handoff(report.answer.text)
+        self._run.meter.charge(job.role, job.task, answer)
+        outcome = "question" if handoff.question else "failed" if report.failure else answer.ending
+        times = {"worker": report.worker, "began": report.began, "ended": report.ended}
+        self._journal.record(
+            "attempt", job.task, f"{answer.text}\n{answer.error}".strip(), role=job.role, outcome=outcome, **times
+        )
+        self._journal.put(f"run:report:{job.task}", None)
+        if not (work := self._take(job)):
+            return
+        if answer.ending in (Ending.LIMITED, Ending.UNUSABLE):
+            self._journal.put(f"run:tries:{job.task}", self._journal.get(f"run:tries:{job.task}", 1) - 1)
+            rules.release(self.plan, job.task)
+            self.news.append(f"{job.task} goes back at no cost: the agent {answer.error}")
+        elif answer.ending is Ending.FAILED:
+            self._fail(job.task, answer.error, cause="the agent")
+        else:
+            self._journal.put(f"run:earlier:{job.task}", report.commit if report.changes else None)
+            self._handed_off(work, report, handoff)
+
+    def _handed_off(self, work: Work, report: Report, handoff: Handoff) -> None:
+        task = self.plan.tasks[work.job.task]
+        for lesson in filter(str.strip, (handoff.lessons or [])[:5]):
+            self.plan.learn(clip(lesson, 600))
+        for suggestion in filter(str.strip, (handoff.suggestions or [])[:5]):
+            self.plan.note(task.id, "suggestion", clip(suggestion, 600))
+        if handoff.question:
+            rules.ask(self.plan, task.id, clip(handoff.question, 1500))
+            self.news.append(f"{task.id} asks: {clip(handoff.question, 200)}")
+        elif report.failure:
+            self._fail_check(task.id, report.failure, {})
+        else:
+            if summary := handoff.summary():
+                self.plan.note(task.id, "handoff", summary)
+            checks, changes = [result._asdict() for result in report.passed], [str(c) for c in report.changes[:50]]
+            self._journal.record("submitted", task.id, summary, checks=checks, changes=changes, flaky=[])
+            edits = any(change.status != "A" for change in report.changes)  # only then can a guard's files matter
+            guards = [guard.command for guard in self._run.guards(self.plan)] if edits else []
+            flags = flags_for(task, report.changes, guards, self._run.project.settings)
+            if self._has_judge and self._run.project.settings.run.judge_every_task:
+                flags = flags or ["every task gets a verdict"]
+            stage = Stage.LAND if not flags else Stage.JUDGE if self._has_judge else Stage.SET_ASIDE
+            self._advance(work, stage=stage, commit=report.commit, flags=flags)
+
+    def judged(self, job: Job, verdict: Verdict | None) -> None:
+        """With no verdict to be had, the work is set aside for a person."""
+        if not (work := self._take(job)):
+            return
+        if not verdict:
+            self._advance(work, stage=Stage.SET_ASIDE)
+            return
+        self._journal.record("verdict", job.task, str(verdict), scores=verdict.scores, passed=verdict.passed)
+        if verdict.passed:
+            self.news.append(f"{job.task} passed the Judge.")
+            self._advance(work, stage=Stage.LAND, note=clip(str(verdict), 600))
+        else:
+            self._fail(job.task, clip(str(verdict), 2000), kind="rejected")
+
+    def set_aside(self, job: Job, branch: str) -> None:
+        if work := self._take(job):
+            self.plan.note(job.task, "note", f"Not landed, since {'; '.join(work.flags)}. The work is on {branch}.")
+            self.plan.mark(job.task, state=State.REVIEW, branch=branch)
+            self.news.append(f"{job.task} waits for review: {'; '.join(work.flags)}")
+
+    def planned(self, job: Job, error: str) -> None:
+        if self._take(job):
+            self._fail(job.task, error, cause="the sub-planner")
+
+    def landed(self, jobs: Mapping[str, Job], landing: Landing) -> None:
+        for item in landing.landed:
+            self.accept(jobs[item.task.id], item.commit, len(landing.outcome.passed))
+        for task_id, paths in landing.conflicts.items():
+            if self._take(jobs[task_id]):
+                self._journal.put(f"run:contested:{task_id}", paths[:50])
+                self._fail(task_id, f"it conflicts with work that landed meanwhile, in {listed(paths)}")
+        for task_id, (failure, guards) in landing.culprits.items():
+            if self._take(jobs[task_id]):
+                self._fail_check(task_id, failure, {c: owner for c, owner in guards.items() if owner != task_id})
+        self.news += show_flaky(landing.outcome.flaky)
+
+    def accept(self, job: Job, commit: str, checks: int) -> None:
+        """The work is on the branch. If its task was changed meanwhile, the task goes round again."""
+        self._journal.record("landed", job.task, commit, branch=self._run.branch.name, checks=checks)
+        if work := self._take(job):
+            task = rules.accept(self.plan, job.task, work.note, self._run.branch.name)
+            self._run.store().let_go(lambda guard: guard.task in task.replaces)
+            self._journal.put(f"start:{task.id}", None)
+            self.news.append(f"{task.id} landed as {commit[:7]}.")
+
+    def _fail_check(self, task_id: str, failure: Result, guards: dict[str, str]) -> None:
+        own = self.plan.tasks[task_id].own_checks
+        self._fail(
+            task_id,
+            describe_failure(self.plan, failure, guards, own),
+            cause=code_span(failure.command.split("\n")[0]),
+            output=failure.output,
+        )
+
+    def _fail(self, task_id: str, text: str, *, kind: str = "failed", cause: str = "", output: str = "") -> None:
+        if kind == "failed":
+            self._journal.record("output", task_id, output)
+        task = rules.count_failure(self.plan, task_id, kind, text, then=State.TODO, cause=cause)
+        fate = "is blocked" if task.state is State.BLOCKED else "goes back"
+        self.news.append(f"{task_id} {fate}: {clip(f'{cause} {text}', 200)}")

@@ -1,0 +1,105 @@
+"""What must hold before any agent is paid, and which run this is."""
+
+import os
+import re
+import sqlite3
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import NamedTuple
+
+from padwork.protocol.guards import unmerged
+from padwork.protocol.problems import plan_problems
+from padwork.run.branch import find
+from padwork.run.own import is_padworks, touched_by_init
+from padwork.scratchpad.board import CLOSED, State
+from padwork.scratchpad.losses import listed
+from padwork.scratchpad.plan import Plan
+from padwork.workspace.errors import PadError
+from padwork.workspace.git import git, git_paths
+from padwork.workspace.project import Project
+from padwork.workspace.tree import CACHES
+
+
+class Identity(NamedTuple):
+    """Kept in the journal until the run is done, with its counts under the same prefix."""
+
+    branch: str
+    base: str
+    began: float
+    open_tasks: int
+
+
+@contextmanager
+def only_one(project: Project, what: str) -> Iterator[None]:
+    """A lock that the system frees when its holder dies."""
+    with closing(sqlite3.connect(project.state / f"{what}.lock", timeout=0.5, isolation_level=None)) as lock:
+        try:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            cause = f"Another `pad {what}` is going in this checkout." if "locked" in str(error) else f"{error}."
+            raise PadError(cause, "wait for it, or stop it.") from None
+        yield
+
+
+def prepare_process() -> None:
+    """Hundreds of agents need more open files than the usual limit allows."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(10240, hard if hard > 0 else 10240)), hard))
+
+
+def require_fit(project: Project, plan: Plan, *, from_head: bool) -> str:
+    """Returns HEAD."""
+    root = project.root
+    if tuple(map(int, re.findall(r"\d+", git(root, "version"))[:2])) < (2, 38):
+        raise PadError("A run needs git 2.38 or newer.", "upgrade git.")
+    if not (head := find(root, "HEAD")):
+        raise PadError("A run starts from HEAD, and this repository has no commit.", "make one.")
+    prefix = git(root, "rev-parse", "--show-prefix")
+    records = (
+        [] if from_head else git_paths(root, "status", "--porcelain", "--no-renames", "--untracked-files=all", ".")
+    )
+    dirty = [
+        record[3:].removeprefix(prefix) for record in records if not (record[0] == "?" and CACHES.search(record[3:]))
+    ]
+    if dirty := [path for path in dirty if not (is_padworks(project, path) or touched_by_init(project, path))]:
+        fix = "commit it, or pass --from-head to leave it out."
+        raise PadError(f"A run starts from HEAD, and would not see the uncommitted work in {listed(dirty)}.", fix)
+    for name in project.settings.run.copy:
+        if not (root / name).exists() or ".." in name or os.path.isabs(name):
+            raise PadError(f"[run] copy names {name}, which is not a path inside the project.", "correct it.")
+    for problem in plan_problems(plan):
+        if "`Needs`" in problem:
+            raise PadError(problem, "fix that, then run again.")
+    return head
+
+
+def identify(project: Project, plan: Plan, head: str, wanted: str, *, new_goal: bool) -> Identity:
+    """The unfinished run, or a new one. Work that has landed and is not merged yet keeps its branch."""
+    journal, root = project.journal, project.root
+    kept = Identity(*found) if (found := journal.get("run:identity")) else None
+    ours = {task.mark.branch for task in plan.tasks.values() if task.mark.state in (State.DOING, State.DONE)} - {""}
+    pending = [branch for task_id, branch in unmerged(project, plan).items() if plan.tasks[task_id].state is State.DONE]
+    pending += [task.mark.branch for task in plan.tasks.values() if task.mark.state is State.DOING and task.mark.branch]
+    if kept and wanted in ("", kept.branch) and not new_goal and find(root, kept.base):
+        return kept
+    name = wanted or (pending[-1] if pending else time.strftime("padwork/run-%Y%m%d-%H%M%S"))
+    if not re.fullmatch(r"\w[-\w./]*", name) or not git(
+        root, "check-ref-format", "--normalize", f"refs/heads/{name}", ok=(0, 1)
+    ):
+        raise PadError(f"{name!r} cannot name a run's branch.", "use letters, digits, dots, dashes and slashes.")
+    if wanted and find(root, f"refs/heads/{name}") and name not in ours | {kept and kept.branch}:
+        raise PadError(f"The branch {name} is not a run's, so a run will not move it.", "choose a new name.")
+    identity = Identity(name, head, time.time(), sum(task.state not in CLOSED for task in plan.tasks.values()))
+    with journal.lock():
+        finished = journal.under("run:work:") if kept and kept.branch == name else {}
+        journal.forget("run:")
+        for key, value in {"identity": identity, **{f"work:{task}": work for task, work in finished.items()}}.items():
+            journal.put(f"run:{key}", value)
+    return identity
