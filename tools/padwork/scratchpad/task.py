@@ -74,7 +74,7 @@ _NAMES |= {"checks": "checks", "checks once": "once", "file": "files"}
 _COMMANDS = ("checks", "once", "retired")
 
 _TITLE = re.compile(rf"[\W_]*+(?P<id>{TASK_ID})(?:[*_]++)?(?:\s*+[-:.)–—](?:[*_]++)?(?=\s|$))?\s*+")
-_SPAN = re.compile(CODE_SPAN)
+_SPAN = re.compile(f"(?<!`){CODE_SPAN}")
 _NEXT_SPAN = re.compile(rf"(?:[\s,;]|and\b|run\b|{BULLET}\s)*+{CODE_SPAN}", re.IGNORECASE)
 _NESTED = re.compile(rf"^\s*+{BULLET}\s++(?:\[.\]\s)?", re.MULTILINE)
 _PLAIN_PATH = re.compile(r"(?=.*\.)[A-Za-z0-9]+(?:[-_./][A-Za-z0-9]+)+")
@@ -170,6 +170,18 @@ def read_ids(text: str) -> tuple[str, ...]:
         return ()
     words = re.split(r"(?:[\s,;&`*]|\band\b|\([^()]*\)|(?<!\S)-(?!\S)|\.(?!\d)|\btasks?\b)+", text, flags=re.IGNORECASE)
     return tuple(("T" + word if word[0].isdigit() else word).upper() for word in words if word)
+
+
+def given_fields(flags: dict[str, Any]) -> dict[str, Any]:
+    """The fields that were given. An empty value, as in `--needs ""`, clears one."""
+    fields = {name: value for name, value in flags.items() if value not in (None, ())}
+    for name in fields.keys() & {"needs", "replaces"}:
+        fields[name] = read_ids(", ".join(fields[name]))
+    if "files" in fields:
+        fields["files"] = ",".join(fields["files"]).split(",")
+    for name in fields.keys() & {"done_when", "checks", "once", "files"}:
+        fields[name] = tuple(text.strip() for text in fields[name] if text.strip())
+    return fields
 
 
 def _read_files(markdown: str) -> tuple[str, ...]:

@@ -5,7 +5,8 @@ import re
 from padwork.workspace.errors import PadError
 
 BULLET = r"(?:[-*+•]|\d{1,9}[.)])"
-CODE_SPAN = r"(?P<ticks>`++)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
+# The limit on backticks keeps the search for closing ones linear.
+CODE_SPAN = r"(?P<ticks>`{1,32}+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
 # A field such as "- **Done when:** value", with any bullet or none.
 FIELD = re.compile(
     rf"(?P<indent>\s*+)(?P<bullet>{BULLET}\s++)?(?:\[.\]\s++)?[*_]*+"
@@ -20,7 +21,7 @@ _INLINE = re.compile(
     r"|[`*]|\\(?![A-Za-z0-9])|(?<![^\W_])_|_(?![^\W_])|<(?=[^\s\d=])|&(?=#|\w+;)|\](?=[(:\[])|~(?=~)",
     re.MULTILINE,
 )
-_LINE_START = re.compile(rf"^(?:[^\S\n]|{BULLET}[^\S\n](?![-\s]*$))*+(?=[#>|]|[-=][-= \t]*$)", re.MULTILINE)
+_LINE_START = re.compile(rf"^(?:[^\S\n]|{BULLET}[^\S\n](?![-\s]{0, 80}$))*+(?=[#>|]|[-=][-= \t]*$)", re.MULTILINE)
 _ESCAPED = re.compile(rf"\\(?P<mark>[!-/:-@\[-`{{-~])|&#(?P<number>\d{{1,5}});|{CODE_SPAN}|`+", re.DOTALL)
 
 
@@ -55,7 +56,7 @@ def unescape(markdown: str) -> str:
 def code_span(code: str) -> str:
     """A command or a path in as many backticks as it needs."""
     code = code.strip()
-    if not code or re.search(f"[\n{_UNSAFE}]", code):
+    if not code or re.search(f"[\n{_UNSAFE}]|`{{32}}", code):
         raise PadError(
             f"A command or a path must be one line of text, not {code!r}.", "put longer commands in a script."
         )
