@@ -78,7 +78,7 @@ class Item:
 
 
 def _text_of(line: str) -> str:
-    if type(line) is not Quoted:
+    if line and type(line) is not Quoted:
         line = re.sub(r"^(\s*+)[*+] ", r"\1- ", plain(re.sub("^#+ ", "", line)))
     return line.expandtabs(4).rstrip()
 

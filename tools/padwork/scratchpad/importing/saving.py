@@ -122,7 +122,7 @@ def _set_file(project: Project, name: str) -> None:
 
 
 def _pointer(project: Project, old: str) -> str:
-    return f"The scratchpad and the lessons are now in `{project.scratchpad_name}`.{_ending(old)}"
+    return f"{_ending(old)}The scratchpad and the lessons are now in `{project.scratchpad_name}`.{_ending(old)}"
 
 
 def _replace(path: Path, old: str, new: str) -> None:

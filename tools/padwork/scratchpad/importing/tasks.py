@@ -52,17 +52,14 @@ def _merge(board: list[Found], outline: list[Found]) -> list[Found]:
     """The board's tasks, each with its twin, and then those of the breakdown that the board has not reached."""
     breakdown = [found for found in outline if not found.is_group]
     pairs = pair([found.item for found in board], [found.item for found in outline])
-    in_step = 3 * len(pairs) >= min(len(board), len(breakdown))
-    is_ticked = any(found.item.box and found.state is State.DONE for found in breakdown)
-    is_flat = len({found.parent for found in board}) == 1
-    sums_up = all(found.item.title.is_phase for found in board) or (is_flat and not in_step)
-    if not board or (sums_up and is_ticked and len(breakdown) >= 2 * len(board)):
-        return breakdown  # the work is ticked off there, and the board has only its headlines
+    if not board or _sums_up(board, breakdown, {place: outline[index] for place, index in pairs.items()}):
+        return breakdown
     tasks = list(board)
     for place, index in pairs.items():
         tasks[place] = board[place]._replace(twin=outline[index], state=board[place].state or outline[index].state)
     start = len(outline)
-    if pairs and in_step and not outline[last := max(pairs.values())].is_group:
+    is_in_step = pairs and 3 * len(pairs) >= min(len(board), len(breakdown))
+    if is_in_step and not outline[last := max(pairs.values())].is_group:
         start = last + len(board) - max(pairs)  # the board's last items may be the next ones, reworded
     covered = {item for index in pairs.values() for item in outline[index].item.walk()}
     titles = {found.title for found in board}
@@ -71,6 +68,15 @@ def _merge(board: list[Found], outline: list[Found]) -> list[Found]:
         if is_new and (index >= start or found.state is State.TODO):
             tasks.append(found._replace(is_omitted=index < start))
     return tasks
+
+
+def _sums_up(board: list[Found], breakdown: list[Found], twins: dict[int, Found]) -> bool:
+    """Whether the work is ticked off in the breakdown, and the board has only phases or headlines of its own."""
+    if len(breakdown) < 2 * len(board) or not any(found.item.box and not found.is_open for found in breakdown):
+        return False
+    shared = sum(not twin.is_group or twin.title == board[place].title for place, twin in twins.items())
+    is_flat = len({found.parent for found in board}) == 1
+    return all(found.item.title.is_phase for found in board) or (is_flat and 2 * shared < len(board))
 
 
 def _boxed(sections: Iterable[Section]) -> list[Found]:
