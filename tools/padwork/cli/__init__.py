@@ -53,5 +53,10 @@ def main(args: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    if (sys.argv[1:] if args is None else args)[:1] == ["hook"]:  # for editors only; a usage error would block one
+        from padwork.editors import hooks
+
+        hooks.main()
+        return
     # On Windows click would expand `*` and `%NAME%` inside a lesson or a check.
     pad.main(args, prog_name="pad", windows_expand_args=False)

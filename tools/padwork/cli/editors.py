@@ -1,11 +1,13 @@
 """Setting Padwork up in an editor."""
 
 import sys
+from pathlib import Path
 
 import click
 
 from padwork.cli.command import command, wants_json
-from padwork.editors.table import EDITORS
+from padwork.editors.table import EDITORS, NO_MCP
+from padwork.workspace.errors import PadError
 from padwork.workspace.project import Project
 from padwork.workspace.reply import Reply
 
@@ -40,3 +42,27 @@ def init(editors: tuple[str, ...], hooks: bool, mcp: bool, remove: bool, **model
         return install.remove(Project.find(), asked)
     can_ask = sys.stdin.isatty() and sys.stdout.isatty() and not wants_json()
     return install.init(Project.find(), asked, given, _ask if can_ask else None)
+
+
+@command()
+def doctor() -> Reply:
+    """Check the setup, and give each fault's fix. Changes nothing."""
+    from padwork.editors.doctor import doctor
+
+    return doctor(Project.find())
+
+
+@command()
+@click.option(
+    "--root", default=".", type=click.Path(exists=True, file_okay=False, path_type=Path), help="The project's folder."
+)
+def mcp(root: Path) -> Reply:
+    """Serve the protocol to an editor over MCP, on stdin and stdout."""
+    import asyncio
+
+    try:
+        from padwork.editors.server import serve
+    except ImportError:
+        raise PadError(*NO_MCP) from None
+    asyncio.run(serve(root.resolve()))
+    sys.exit(0)  # stdout is the protocol's, so there is no reply to print

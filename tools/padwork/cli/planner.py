@@ -8,7 +8,7 @@ import click
 from padwork.cli.command import TAKES_TEXT, command
 from padwork.cli.store import open_store
 from padwork.protocol import planner
-from padwork.scratchpad.task import Task, read_ids
+from padwork.scratchpad.task import Task, given_fields, read_ids
 from padwork.workspace.reply import Reply
 
 reason = click.option("--reason", required=True, help="Why; it is kept in the scratchpad.")
@@ -35,24 +35,12 @@ def task_fields(function: Callable[..., Reply]) -> Callable[..., Reply]:
     return function
 
 
-def _given(flags: dict[str, Any]) -> dict[str, Any]:
-    """The fields that were given. An empty value, as in `--needs ""`, clears one."""
-    fields = {name: value for name, value in flags.items() if value not in (None, ())}
-    for name in fields.keys() & {"needs", "replaces"}:
-        fields[name] = read_ids(", ".join(fields[name]))
-    if "files" in fields:
-        fields["files"] = ",".join(fields["files"]).split(",")
-    for name in fields.keys() & {"done_when", "checks", "once", "files"}:
-        fields[name] = tuple(text.strip() for text in fields[name] if text.strip())
-    return fields
-
-
 @command()
 @click.argument("title")
 @task_fields
 def add(title: str, **flags: Any) -> Reply:
     """Add a task, and print its id."""
-    return planner.add(open_store(), Task("", title, **_given(flags)))
+    return planner.add(open_store(), Task("", title, **given_fields(flags)))
 
 
 @command("set", context_settings=TAKES_TEXT)
@@ -81,7 +69,7 @@ def amend(task_id: str, reason: str, **flags: Any) -> Reply:
 
     Each flag replaces that whole field, except --notes, which adds. With no flag it confirms an edit made by hand.
     """
-    return planner.amend(open_store(), task_id, reason, **_given(flags))
+    return planner.amend(open_store(), task_id, reason, **given_fields(flags))
 
 
 @command()

@@ -33,17 +33,23 @@ class Changes:
         self.root = root
         self.steps: list[Step] = []
         self._digests, self._empties = dict(record.digests), set(record.empties)
-        self._texts: dict[str, str | None] = {}
+        self._texts: dict[Path, str | None] = {}
+        """By real path, since people link one editor's file to another's."""
+
+    def _real(self, path: str) -> Path:
+        return (self.root / path).resolve()
 
     def _text(self, path: str) -> str | None:
-        return self._texts[path] if path in self._texts else text_at(self.root, path)
+        return self._texts.get(self._real(path), text_at(self.root, path))
 
     def _obstacle(self, piece: Piece) -> Action | None:
         """Why this piece is not init's to write or remove."""
-        if not (self.root / piece.path).resolve().is_relative_to(self.root):
+        if not self._real(piece.path).is_relative_to(self.root):
             return Action.LINKED
+        if piece.path.startswith("tools/") and (self.root / "tools").is_file():
+            return Action.YOURS
         found = piece.find(self._text(piece.path))
-        if found is None or digest(found) in (digest(piece.content), self._digests.get(piece.name)):
+        if found is None or digest(found) in (digest(piece.content), *self._digests.values()):
             return None
         return Action.EDITED if piece.name in self._digests else Action.YOURS
 
@@ -56,7 +62,7 @@ class Changes:
                 action = Action.CURRENT if digest(found) == digest(piece.content) else Action.REFRESHED
             if action is not Action.CURRENT:
                 self._make_room(piece.path)
-                self._texts[piece.path] = piece.put(text, self._empties)
+                self._texts[self._real(piece.path)] = piece.put(text, self._empties)
             self._digests[piece.name] = digest(piece.content)
         self.steps.append(Step(action, piece))
 
@@ -65,7 +71,7 @@ class Changes:
         if obstacle is Action.EDITED:
             self.steps.append(Step(obstacle, piece))
         elif not obstacle and text is not None and piece.find(text) is not None:
-            self._texts[piece.path] = piece.take(text, self._empties)
+            self._texts[self._real(piece.path)] = piece.take(text, self._empties)
             self.steps.append(Step(Action.TAKEN, piece))
         self._digests.pop(piece.name, None)
 
@@ -73,7 +79,7 @@ class Changes:
         """The paths, under what happens to each."""
         paths: dict[Action, dict[str, None]] = {action: {} for action in Action}
         for action, piece in self.steps:
-            is_gone = action is Action.TAKEN and self._texts[piece.path] is None
+            is_gone = action is Action.TAKEN and self._text(piece.path) is None
             paths[Action.REMOVED if is_gone else action][piece.path] = None
         return {action: list(found) for action, found in paths.items() if found}
 
@@ -87,20 +93,22 @@ class Changes:
 
     def write(self, choices: Choices) -> None:
         """The record goes last: after a kill, a file matches either it or what the next init renders."""
+        if not self._real(RECORD_FILE).is_relative_to(self.root):
+            raise PadError(f"{RECORD_FILE} links outside the project.", "replace the link with a copy.")
         record = Record(choices, self._digests, self._empties).text() if choices.editors else None
         if digest(record or "") != digest(self._text(RECORD_FILE) or ""):
-            self._texts[RECORD_FILE] = record
+            self._texts[self._real(RECORD_FILE)] = record
         for path, text in self._texts.items():
             if text is None:
-                (self.root / path).resolve().unlink()
+                path.unlink()
                 self.prune(path)
             else:
-                write_text(self.root / path, text)
+                write_text(path, text)
 
-    def prune(self, path: str) -> None:
+    def prune(self, path: Path) -> None:
         """Remove the folders that `path` leaves empty."""
-        for name in Path(path).parents[:-1]:
+        for name in path.relative_to(self.root).parents[:-1]:
             folder = self.root / name
-            if f"{name.as_posix()}/" in self._empties or folder.is_symlink() or any(folder.iterdir()):
+            if f"{name.as_posix()}/" in self._empties or any(folder.iterdir()):
                 return
             folder.rmdir()

@@ -8,18 +8,19 @@ from padwork.editors.changes import Action, Changes
 from padwork.editors.manifests import suggest_checks
 from padwork.editors.pieces import File, digest
 from padwork.editors.record import Record, load_record
-from padwork.editors.render import Choices, everything, launcher, model_of, render, text_at
-from padwork.editors.table import EDITORS
+from padwork.editors.render import Choices, everything, launcher, model_of, render
+from padwork.editors.table import EDITORS, NO_MCP
+from padwork.scratchpad.importing.places import find_unconverted
 from padwork.scratchpad.outline import TEMPLATE
 from padwork.scratchpad.store import Store, is_converted
 from padwork.scratchpad.versions import Versions
 from padwork.workspace.errors import PadError
+from padwork.workspace.files import read_text
 from padwork.workspace.git import git
 from padwork.workspace.project import Project
 from padwork.workspace.reply import Reply
 from padwork.workspace.settings import SETTINGS_FILE
 
-_OLD_SECTION = re.compile(r"^\W*#+ *(?:multi-agent )?scratchpad\s*$", re.IGNORECASE | re.MULTILINE)
 _MODEL_ID = re.compile(r"(?:\w(?:(?!---|: )[\w .,:/@=+()\[\]-])*(?<!:))?")
 _SAID = {
     Action.YOURS: "Left alone, because you have your own",
@@ -29,10 +30,10 @@ _SAID = {
 
 
 def unconverted(project: Project) -> str:
-    """The file that holds a scratchpad kept by prompt alone, if that is the only one."""
-    if (text := text_at(project.root, project.scratchpad_name)) is not None:
-        return "" if is_converted(text) else project.scratchpad_name
-    return ".cursorrules" if _OLD_SECTION.search(text_at(project.root, ".cursorrules") or "") else ""
+    """The file that holds the project's scratchpad, if that is still kept by prompt alone."""
+    if project.scratchpad.is_file():
+        return "" if is_converted(read_text(project.scratchpad)) else project.scratchpad_name
+    return next((path.relative_to(project.root).as_posix() for path in find_unconverted(project)), "")
 
 
 def reconcile(
@@ -41,7 +42,7 @@ def reconcile(
     """What it takes to have just these choices installed. Nothing is written."""
     changes, old = Changes(project.root, record), unconverted(project)
     wanted = {piece.name: piece for piece in render(project.root, choices, models)}
-    usual = {piece.name for piece in render(project.root, record.choices._replace(editors=_or_cursor(record)))}
+    usual = {piece.name for piece in render(project.root, record.choices)}
     for piece in everything(project.root):
         if piece.name not in wanted and (piece.name in record.digests or piece.name in usual):
             changes.take(piece)
@@ -56,18 +57,12 @@ def reconcile(
     return changes
 
 
-def _or_cursor(record: Record) -> tuple[str, ...]:
-    """A copy made by hand has no record, and holds Cursor's files."""
-    return record.choices.editors or ("cursor",)
-
-
 def init(project: Project, asked: Choices, models: Mapping[str, str], ask: Callable[[str], str] | None = None) -> Reply:
     """Install what is asked on top of what is there. `ask`, on a terminal, gets the models of a new editor."""
     git(project.root, "rev-parse", "--git-dir")
     record = load_record(project.root)
     had = record.choices
-    by_hand = not had.editors and (project.root / EDITORS["cursor"].rule).is_file()
-    names = {*had.editors, *asked.editors, *["cursor"] * by_hand} or {"cursor"}
+    names = {*had.editors, *asked.editors} or {"cursor"}
     choices = Choices(tuple(name for name in EDITORS if name in names), had.hooks or asked.hooks, had.mcp or asked.mcp)
     chosen = dict(_choose_models(project, asked.editors or choices.editors, models, ask))
     changes = reconcile(project, record, choices, chosen)
@@ -80,9 +75,10 @@ def init(project: Project, asked: Choices, models: Mapping[str, str], ask: Calla
         )
     if old:
         step = f"`pad import` converts the scratchpad in {old}, which was left alone, and keeps a copy."
+        step += f" To start afresh instead, make an empty {project.scratchpad_name}." * (old != project.scratchpad_name)
     else:
         step = f'in {" or ".join(EDITORS[name].title for name in choices.editors)}, say "act as Planner" and your goal.'
-    return _report(changes, notes, step, choices._asdict() | {"suggested_checks": checks, "unconverted": old})
+    return _report(project, changes, notes, step, choices._asdict() | {"suggested_checks": checks, "unconverted": old})
 
 
 def _choose_models(
@@ -124,7 +120,7 @@ def missing_programs(project: Project, choices: Choices) -> Iterator[tuple[str, 
     if not shutil.which(program := launcher(project.root)[0]):
         yield f"`{program}` is not on PATH, so the editor cannot call Padwork.", "Add its folder to PATH."
     if choices.mcp and not find_spec("mcp"):
-        yield "`pad mcp` needs the mcp extra.", "In Padwork's clone, run `pip install '.[mcp]'`."
+        yield NO_MCP
 
 
 def _notes(project: Project, choices: Choices) -> Iterator[str]:
@@ -140,20 +136,21 @@ def remove(project: Project, asked: Choices) -> Reply:
     """Take out the editors, hooks or MCP that are named; with none named, everything that holds nobody's work."""
     record, choices = load_record(project.root), Choices()
     if any(asked):
-        had, left = record.choices, tuple(name for name in _or_cursor(record) if name not in asked.editors)
+        had = record.choices
+        left = tuple(name for name in had.editors if name not in asked.editors)
         choices = Choices(left, had.hooks and not asked.hooks, had.mcp and not asked.mcp)
     changes = reconcile(project, record, choices)
     changes.write(choices)
     if choices.editors:
-        return _report(changes, [], "`pad doctor` checks what is left.", choices._asdict())
+        return _report(project, changes, [], "`pad doctor` checks what is left.", choices._asdict())
     state = project.root / ".padwork" / "state"
     if state.is_dir() and not project.scratchpad.exists() and not _has_history(Project(project.root)):
         shutil.rmtree(state)
-        changes.prune(".padwork/state")
+        changes.prune(state.resolve())
     kept = [project.scratchpad] * project.scratchpad.exists() + sorted(state.parent.glob("*"))
     names = [project.scratchpad_name if path == project.scratchpad else f".padwork/{path.name}" for path in kept]
     notes = [f"Kept, because they hold your work: {', '.join(names)}"] * bool(names)
-    return _report(changes, notes, "`pad init` puts Padwork back.", choices._asdict() | {"kept": names})
+    return _report(project, changes, notes, "`pad init` puts Padwork back.", choices._asdict() | {"kept": names})
 
 
 def _has_history(project: Project) -> bool:
@@ -162,11 +159,13 @@ def _has_history(project: Project) -> bool:
     return bool(plans or project.journal.events(limit=1) or project.journal.sql("SELECT 1 FROM spend LIMIT 1"))
 
 
-def _report(changes: Changes, notes: list[str], step: str, data: dict[str, object]) -> Reply:
+def _report(project: Project, changes: Changes, notes: list[str], step: str, data: dict[str, object]) -> Reply:
+    """The settings and the scratchpad are there to be changed, so that is no news."""
     done = changes.done()
     lines = []
     for action, paths in done.items():
-        shown = [path for path in paths if path != SETTINGS_FILE or action not in _SAID]  # settings are for changing
+        is_changed = action in (Action.YOURS, Action.EDITED)
+        shown = [path for path in paths if not (is_changed and path in (SETTINGS_FILE, project.scratchpad_name))]
         if shown and action is not Action.CURRENT:
             lines.append(f"{_SAID.get(action, action.capitalize())}: {', '.join(shown)}")
     files = {action.name.lower(): done.get(action, []) for action in Action}

@@ -77,7 +77,7 @@ class Block(NamedTuple):
         found = self._locate(text)
         assert found
         before, after = text[: found.start()], re.sub(r"\A\r?\n", "", text[found.end() :])
-        shorter = re.sub(r"\r?\n\Z", "", before)
+        shorter = before.removesuffix(_newline(found[0]))
         rest = (shorter if not after or shorter.endswith("\n") else before) + after
         return rest if rest or self.path in empties else None
 

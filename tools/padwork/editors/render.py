@@ -76,8 +76,9 @@ def _rules(root: Path, names: tuple[str, ...]) -> Iterator[Piece]:
 def _hides_shared_rules(root: Path) -> bool:
     """Claude Code skips AGENTS.md beside a CLAUDE.md, unless that links to it or imports it."""
     own = [path for path in (root / "CLAUDE.md", root / ".claude/CLAUDE.md") if path.is_file()]
+    shared = (root / SHARED_RULES).resolve()
     return bool(own) and not any(
-        path.resolve() == root / SHARED_RULES or re.search(r"(?<!\S)@[./]*AGENTS\.md", read_text(path)) for path in own
+        path.resolve() == shared or re.search(r"(?<!\S)@[./]*AGENTS\.md", read_text(path)) for path in own
     )
 
 
@@ -113,7 +114,8 @@ def _hooks(root: Path, name: str) -> Iterator[Entry]:
 
 
 def _server(root: Path, editor: Editor) -> Piece:
-    command, *args = [*launcher(root), "mcp", *editor.mcp_args]
+    command, *args = launcher(root)
+    args += ["mcp", *editor.mcp_args]
     if editor.mcp.endswith(".toml"):
         table = f'[mcp_servers.padwork]\ncommand = "{command}"\nargs = {json.dumps(args)}\ntool_timeout_sec = 1800'
         return Block(editor.mcp, table, "# {}")
@@ -122,7 +124,7 @@ def _server(root: Path, editor: Editor) -> Piece:
 
 def _scripts(root: Path) -> list[File]:
     """A wheel holds them in the package; a checkout or a copy made by hand, beside it, where they are not init's."""
-    source = _PACKAGE / "scripts" if (_PACKAGE / "scripts").is_dir() else _PACKAGE.parent
     if launcher(root) != ["pad"]:
         return []
+    source = _PACKAGE / "scripts" if (_PACKAGE / "scripts").is_dir() else _PACKAGE.parent
     return [File(f"tools/{name}.py", read_text(source / f"{name}.py").replace("\r\n", "\n")) for name in SCRIPTS]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 SHARED_RULES = "AGENTS.md"
+NO_MCP = ("`pad mcp` needs the mcp extra.", "Install Padwork again from its clone, as `pip install '.[mcp]'`.")
 
 # Cursor reads front matter line by line and keeps any quotes, so its values are bare; the others read YAML or TOML.
 _BARE = "---\nname: {name}\ndescription: {description}\n{model}---\n{prompt}\n"

@@ -1,0 +1,337 @@
+"""Putting Padwork into a repository, refreshing it, and taking it out again."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+
+import frontmatter
+import pytest
+
+from padwork.editors.table import EDITORS
+from padwork.roles import main_role
+from padwork.workspace.settings import load_settings
+from tests.editors.disk import contents
+from tests.rig import CHECKOUT, Repo
+
+ALL = [*(f"--editor={name}" for name in EDITORS), "--hooks", "--mcp"]
+RULE = "names no role is ordinary chat"
+OLD = "# Scratchpad\n\n## Project Status Board\n- [ ] Parse the amounts\n"
+posix_only = pytest.mark.skipif(os.name == "nt", reason="needs symlinks or a pseudo-terminal")
+
+
+def test_init_makes_a_project_that_pad_can_plan_in(bare_repo):
+    assert 'Next: in Cursor, say "act as Planner"' in bare_repo.pad("init").stdout
+    assert bare_repo.pad("add", "A task").stdout.startswith("T1")
+    for script in (CHECKOUT / "tools").glob("*.py"):
+        assert bare_repo.read(f"tools/{script.name}") == script.read_text(encoding="utf-8")
+    assert not {".cursor/hooks.json", ".cursor/mcp.json"} & contents(bare_repo).keys()
+
+
+def test_the_rules_are_small_and_say_each_thing_once(bare_repo):
+    bare_repo.pad("init")
+    pointer, rule = bare_repo.read(".cursorrules"), bare_repo.read(".cursor/rules/padwork.mdc")
+    assert len((pointer + rule).encode()) <= 1200
+    assert rule.startswith("---\nalwaysApply: true\n---\n")
+    assert "`.cursor/agents/ROLE.md`" in rule
+    assert not set(pointer.splitlines()) & set(rule.splitlines())
+
+
+def test_this_repositorys_own_files_are_what_init_writes(bare_repo):
+    bare_repo.pad("init")
+    written = {name: data for name, data in contents(bare_repo).items() if name.startswith((".cursor", "scratchpad"))}
+    own = [CHECKOUT / ".cursorrules", CHECKOUT / "scratchpad.md", *(CHECKOUT / ".cursor").rglob("*.md*")]
+    found = {path.relative_to(CHECKOUT).as_posix(): path.read_bytes() for path in own}
+    assert found == {name: data for name, data in written.items() if data}, "refresh them with `pad init`"
+
+
+def test_every_commented_setting_is_a_real_one(bare_repo):
+    bare_repo.pad("init")
+    text = bare_repo.read(".padwork/config.toml")
+    assert tomllib.loads(text) == {}
+    bare_repo.write(".padwork/config.toml", re.sub(r"(?m)^# (?=\[|\w+ = )", "", text))
+    settings = load_settings(bare_repo.root)
+    assert (settings.check_timeout, settings.planner.agent, settings.run.setup) == (600, "cursor", "npm ci")
+
+
+def test_outside_a_repository_there_is_one_message(bare_repo):
+    (bare_repo.root / ".git").rename(bare_repo.root.parent / "gone")
+    said = bare_repo.pad("init", code=1).output
+    assert said.endswith("is not in a git repository.\nNext: run `git init` there.\n")
+    assert contents(bare_repo) == {}
+
+
+def test_init_in_a_subfolder_installs_at_the_top(bare_repo, monkeypatch):
+    monkeypatch.chdir(bare_repo.write("src/main.go", "").parent)
+    bare_repo.pad("init")
+    assert {"scratchpad.md", "src/scratchpad.md"} & contents(bare_repo).keys() == {"scratchpad.md"}
+
+
+@pytest.mark.parametrize(
+    ("files", "checks"),
+    [
+        ({"pyproject.toml": "[tool.pytest.ini_options]\n[tool.ruff]\n"}, ["pytest -q", "ruff check ."]),
+        ({"package.json": '{"scripts": {"test": "touch ran"}}', "yarn.lock": ""}, ["yarn run test"]),
+        ({"package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}'}, []),
+        ({"go.mod": "", "Makefile": b"# caf\xe9\ntest:\n\ttouch ran\n"}, ["go test ./...", "make test"]),
+    ],
+)
+def test_checks_are_suggested_and_neither_run_nor_added(bare_repo, files, checks):
+    for name, text in files.items():
+        bare_repo.write(name, text)
+    assert bare_repo.json("init")["suggested_checks"] == checks
+    assert bare_repo.json("show", "guards") == {}
+    assert "ran" not in contents(bare_repo)
+
+
+@pytest.mark.parametrize("name", ["scratchpad.md", ".cursor/scratchpad.md", ".cursorrules"])
+def test_an_unconverted_scratchpad_is_left_for_import(bare_repo, name):
+    text = "# Instructions\nBe brief.\n\n" * (name == ".cursorrules") + OLD
+    bare_repo.write(name, text)
+    assert f"Next: `pad import` converts the scratchpad in {name}" in bare_repo.pad("init").stdout
+    assert bare_repo.read(name) == text
+    assert ("scratchpad.md" in contents(bare_repo)) == (name == "scratchpad.md")
+    bare_repo.pad("import")
+    bare_repo.pad("init")
+    assert bare_repo.states() == {"T1": "todo"}
+    assert bare_repo.json("doctor")["ok"]
+
+
+def test_a_users_own_files_are_never_overwritten(bare_repo):
+    for name in ("tools/llm_api.py", ".cursor/agents/planner.md"):
+        bare_repo.write(name, "mine\n")
+    said = bare_repo.pad("init", "--planner-model", "big").stdout
+    assert "Left alone, because you have your own: .cursor/agents/planner.md, tools/llm_api.py" in said
+    assert bare_repo.read("tools/llm_api.py") == bare_repo.read(".cursor/agents/planner.md") == "mine\n"
+
+
+@pytest.mark.parametrize("autocrlf", ["false", "true"])
+def test_a_teammate_with_a_newer_padwork_refreshes_only_what_nobody_changed(bare_repo, upgrade, monkeypatch, autocrlf):
+    bare_repo.pad("init", *ALL, "--planner-model", "big")
+    bare_repo.edit("You are the Judge.", "You are a stern Judge.", ".cursor/agents/judge.md")
+    bare_repo.commit()
+    bare_repo.git("clone", "-q", "-c", f"core.autocrlf={autocrlf}", ".", "../clone")
+    clone = Repo(bare_repo.root.parent / "clone")
+    monkeypatch.chdir(clone.root)
+    clone.pad("init")
+    assert clone.git("status", "--porcelain") == ""
+    upgrade()
+    files = clone.json("init")["files"]
+    assert files["edited"] == [".cursor/agents/judge.md"]
+    assert {"AGENTS.md", ".cursor/agents/planner.md", ".codex/agents/judge.toml"} <= set(files["refreshed"])
+    planner = clone.read(".cursor/agents/planner.md")
+    assert ("Newer words." in planner, "model: big" in planner, "\r\n" in planner) == (True, True, autocrlf == "true")
+    clone.pad("init", "--remove")
+    assert [name for name, data in contents(clone).items() if data] == [".cursor/agents/judge.md"]
+
+
+def test_an_edited_block_is_left_as_it_is(bare_repo, upgrade):
+    bare_repo.pad("init", "--editor", "codex")
+    bare_repo.edit("# Padwork", "# Our Padwork", "AGENTS.md")
+    edited = bare_repo.read("AGENTS.md")
+    upgrade()
+    for flags in ([], ["--remove"]):
+        assert "because you changed it: AGENTS.md" in bare_repo.pad("init", *flags).stdout
+    assert bare_repo.read("AGENTS.md") == edited
+
+
+def test_models_are_kept_and_sharing_one_is_pointed_out(bare_repo):
+    assert "share a model (that of the chat)" in bare_repo.pad("init").stdout
+    assert (
+        "share" not in bare_repo.pad("init", "--planner-model", "big[effort=high]", "--executor-model", "fast").stdout
+    )
+    bare_repo.pad("init", "--editor", "claude", "--executor-model", "haiku")
+    bare_repo.pad("init")
+
+    def models(folder):
+        texts = (bare_repo.read(f"{folder}/agents/{role}.md") for role in ("planner", "executor", "judge"))
+        return [re.search(r"model: (.*)", text)[1] for text in texts]
+
+    assert models(".cursor") == ["big[effort=high]", "fast", "big[effort=high]"]
+    assert models(".claude") == ["inherit", "haiku", "inherit"]
+    assert "is not a model's id" in bare_repo.pad("init", "--planner-model", "a\nreadonly: true", code=1).stderr
+
+
+@posix_only
+def test_on_a_terminal_the_models_are_asked_once(bare_repo):
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"big\nfast\n")
+    for _ in range(2):
+        assert bare_repo.spawn("init", stdin=terminal, stdout=terminal, stderr=terminal).wait(60) == 0
+    assert os.read(keyboard, 65536).count(b"Cursor model for the Planner") == 1
+    assert "model: fast\n" in bare_repo.read(".cursor/agents/executor.md")
+    os.close(keyboard)
+    os.close(terminal)
+
+
+def test_every_editor_gets_the_same_prompt_and_an_override_reaches_all(bare_repo):
+    bare_repo.write(
+        ".padwork/roles/judge.md", '---\ndescription: "Judges: \\"all\\" # of it"\n---\nSay """no""" \\n é.'
+    )
+    bare_repo.pad("init", *ALL)
+    _, description, prompt = main_role(bare_repo.root, "judge", chat=True)
+    codex = tomllib.loads(bare_repo.read(".codex/agents/judge.toml"))
+    assert codex == {"name": "judge", "description": description, "developer_instructions": f"{prompt}\n"}
+    for name in (".claude/agents/judge.md", ".github/agents/judge.agent.md"):
+        post = frontmatter.loads(bare_repo.read(name))
+        assert (post["description"], post.content) == ('Judges: "all" # of it', prompt)
+    for name in (".cursor/agents/judge.md", ".windsurf/roles/judge.md"):
+        assert bare_repo.read(name).endswith(f"{prompt}\n")
+
+
+@pytest.mark.parametrize(
+    ("editors", "claude_md", "homes"),
+    [
+        ("cursor claude", None, {".cursor/rules/padwork.mdc", ".claude/rules/padwork.md"}),
+        ("cursor codex copilot windsurf", None, {"AGENTS.md"}),
+        ("claude codex", None, {"AGENTS.md"}),
+        ("claude codex", "@AGENTS.md\n", {"AGENTS.md"}),
+        ("claude codex", "Be brief.\n", {"AGENTS.md", ".claude/rules/padwork.md"}),
+    ],
+)
+def test_each_editor_loads_the_rule_once(bare_repo, editors, claude_md, homes):
+    if claude_md:
+        bare_repo.write("CLAUDE.md", claude_md)
+    for name in editors.split():
+        bare_repo.pad("init", "--editor", name)
+    counts = {name: data.count(RULE.encode()) for name, data in contents(bare_repo).items() if data}
+    assert {name: count for name, count in counts.items() if count} == dict.fromkeys(homes, 1)
+
+
+def test_both_editors_get_one_hook_command_with_no_path_in_it(planned):
+    commands = re.findall(
+        r'"command": "(.*)"', planned.read(".cursor/hooks.json") + planned.read(".claude/settings.json")
+    )
+    assert commands == ["git -c 'alias.padwork-hook=!pad hook || echo {}' padwork-hook"] * 9
+
+
+@pytest.mark.parametrize("flags", [["--editor=cursor", "--editor=claude", "--hooks", "--mcp"], ALL])
+def test_init_twice_then_remove_leaves_every_byte_as_it_was(bare_repo, flags):
+    own = {
+        ".cursorrules": "\ufeffBe brief.\r\nNo last newline",
+        "AGENTS.md": "",
+        ".cursor/rules/style.mdc": "---\nalwaysApply: true\n---\nUse tabs.\n",
+        ".cursor/hooks.json": '\ufeff{\r\n\t"version": 1, //\r\n\t"hooks": {\r\n\t\t"stop": [ { "command": "a" }, ],'
+        '\r\n\t\t"preCompact": []\r\n\t}\r\n}',
+        ".cursor/mcp.json": '{ "mcpServers": { } }',
+        ".claude/settings.json": '{\n     "permissions": {"allow": ["Bash(ls)"]}\n}\n\n',
+        ".mcp.json": "{}\n",
+        ".vscode/mcp.json": "// nothing yet",
+        ".codex/config.toml": 'model = "x"\n[analytics]\nenabled = false',
+        "tools/llm_api.py": "print('mine')\n",
+        "tools/build.sh": "make\n",
+    }
+    for name, text in own.items():
+        bare_repo.write(name, text)
+    (bare_repo.root / ".claude" / "agents").mkdir()
+    before = contents(bare_repo)
+    bare_repo.pad("init", *flags)
+    installed = contents(bare_repo)
+    assert b"padwork-hook" in installed[".cursor/hooks.json"]
+    bare_repo.pad("init", *flags)
+    assert contents(bare_repo) == installed
+    bare_repo.pad("status")
+    bare_repo.pad("init", "--remove")
+    assert contents(bare_repo) == before
+
+
+def test_remove_keeps_what_the_user_added_later(planned):
+    planned.edit('"stop": [', '"stop": [\n      {"command": "mine"},', ".cursor/hooks.json")
+    planned.write(".cursorrules", planned.read(".cursorrules") + "Use tabs.\n")
+    settings = json.loads(planned.read(".claude/settings.json")) | {"model": "opus"}
+    planned.write(".claude/settings.json", json.dumps(settings, indent=4, sort_keys=True))
+    planned.pad("init", "--remove")
+    assert json.loads(planned.read(".cursor/hooks.json")) == {"version": 1, "hooks": {"stop": [{"command": "mine"}]}}
+    assert planned.read(".claude/settings.json") == '{\n    "model": "opus"\n}'
+    assert planned.read(".cursorrules") == "Use tabs.\n"
+
+
+def test_remove_never_deletes_anyones_work(planned):
+    planned.write(".padwork/config.toml", "slow_after = 5\n")
+    planned.write(".padwork/archive.md", "Old tasks.\n")
+    plan = planned.read()
+    kept = planned.json("init", "--remove")["kept"]
+    assert kept == ["scratchpad.md", ".padwork/archive.md", ".padwork/config.toml", ".padwork/state"]
+    assert (planned.read(), planned.read(".padwork/config.toml")) == (plan, "slow_after = 5\n")
+
+
+def test_remove_keeps_the_history_of_a_deleted_scratchpad(planned):
+    (planned.root / "scratchpad.md").unlink()
+    planned.pad("init", "--remove")
+    planned.pad("restore")
+    assert planned.states() == {"T1": "todo"}
+
+
+def test_one_editor_or_only_the_hooks_can_be_removed(planned):
+    planned.pad("init", "--remove", "--editor", "claude", "--hooks")
+    planned.pad("init")
+    left = contents(planned).keys()
+    assert left & {".claude", ".mcp.json", ".cursor/hooks.json", ".cursor/mcp.json"} == {".cursor/mcp.json"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        (".cursor/hooks.json", '{\n"hooks": {oops}}', ".cursor/hooks.json is not valid JSON (line 2"),
+        (".cursor/hooks.json", '{"hooks": []}', "`hooks` must be an object"),
+        (".cursor/mcp.json", "[" * 5000, "too deeply nested"),
+        (".cursorrules", "Be brief.".encode("utf-16"), "is not UTF-8"),
+        (".cursorrules", "<!-- padwork begin -->\nMy rules.\n", "has a broken Padwork block"),
+        (".padwork/installed.json", '{"editors": ["vim"]}', "is damaged"),
+        (".padwork/config.toml", "fiel = 1", "the nearest is `file`"),
+        (".cursor/agents", "a file", "is in the way of .cursor/agents/planner.md"),
+    ],
+)
+def test_a_broken_file_stops_init_before_it_writes_anything(bare_repo, name, text, cause):
+    bare_repo.write(name, text)
+    before = contents(bare_repo)
+    said = bare_repo.pad("init", "--hooks", "--mcp", code=1).stderr
+    assert cause in said and "\nNext: " in said
+    assert contents(bare_repo) == before
+
+
+def test_a_file_called_tools_costs_only_the_scripts(bare_repo):
+    bare_repo.write("tools", "a program")
+    assert "tools/llm_api.py" in bare_repo.json("init")["files"]["yours"]
+    assert bare_repo.json("doctor")["ok"]
+
+
+@posix_only
+def test_links_stay_links_and_nothing_outside_the_project_changes(bare_repo):
+    shared = bare_repo.write("../team-rules", "Be brief.\n")
+    (bare_repo.root / ".cursorrules").symlink_to(shared)
+    assert "links outside the project: .cursorrules" in bare_repo.pad("init").stdout
+    (bare_repo.root / "AGENTS.md").symlink_to(bare_repo.write("CLAUDE.md", "Use tabs.\n"))
+    bare_repo.pad("init", "--editor", "claude", "--editor", "codex")
+    assert RULE in bare_repo.read("CLAUDE.md") and ".claude/rules" not in contents(bare_repo)
+    bare_repo.pad("init", "--remove")
+    assert (shared.read_text(), bare_repo.read("AGENTS.md")) == ("Be brief.\n", "Use tabs.\n")
+    assert (bare_repo.root / "AGENTS.md").is_symlink()
+
+
+@posix_only
+def test_two_editors_may_share_one_linked_mcp_file(bare_repo):
+    (bare_repo.root / ".cursor").mkdir()
+    (bare_repo.root / ".cursor/mcp.json").symlink_to(bare_repo.write(".mcp.json", "{}\n"))
+    before = contents(bare_repo)
+    bare_repo.pad("init", "--editor=cursor", "--editor=claude", "--mcp")
+    assert json.loads(bare_repo.read(".mcp.json"))["mcpServers"]["padwork"]["args"] == ["mcp"]
+    bare_repo.pad("init", "--remove")
+    assert contents(bare_repo) == before
+
+
+def test_a_copy_made_by_hand_calls_itself_and_keeps_its_scripts(bare_repo):
+    shutil.copytree(CHECKOUT / "tools", bare_repo.root / "tools", ignore=shutil.ignore_patterns("__pycache__"))
+    before = contents(bare_repo)
+
+    def pad(*args):
+        subprocess.run([sys.executable, "-B", "tools/padwork", *args], check=True, capture_output=True)
+
+    pad("init", "--hooks", "--mcp")
+    assert "!python tools/padwork hook" in bare_repo.read(".cursor/hooks.json")
+    assert json.loads(bare_repo.read(".cursor/mcp.json"))["mcpServers"]["padwork"]["command"] == "python"
+    pad("init", "--remove")
+    assert contents(bare_repo) == before
