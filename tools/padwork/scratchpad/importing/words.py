@@ -14,7 +14,8 @@ def _any(pattern: str) -> re.Pattern[str]:
 
 _CRITERIA = (
     r"(?:success|acceptance|completion) criteri(?:a|on)|definition of done|(?:成功|验收|完成)标准"
-    r"|crit[eé]rios? de (?:sucesso|[eé]xito|aceita\w+|aceptaci\w+)|критери\w+ (?:успеха|готовности|выполнения|при[её]мки)"
+    r"|crit[eé]rios? de (?:sucesso|[eé]xito|aceita\w+|aceptaci\w+)"
+    r"|критери\w+ (?:успеха|готовности|выполнения|при[её]мки)"
 )
 # Found anywhere in a heading of any level.
 NAMES = {
@@ -64,12 +65,13 @@ PLACEHOLDER = _any(
 )
 
 _STATES = {
-    State.DROPPED: r"cancell?ed|superseded|deprecated|obsolete|skipped|abandoned|dropped|won.t (?:do|fix)|已?取消|已?放弃"
-    r"|(?:not|no longer) (?:needed|required|relevant|applicable)|cancelad[oa]s?|отмен[её]н\w?",
+    State.DROPPED: r"cancell?ed|superseded|deprecated|obsolete|skipped|abandoned|dropped|won.t (?:do|fix)"
+    r"|已?取消|已?放弃|(?:not|no longer) (?:needed|required|relevant|applicable)|cancelad[oa]s?|отмен[её]н\w?",
     State.BLOCKED: r"blocked|已?阻塞|bloquead[oa]s?|заблокирован\w?",
     State.TODO: r"(?:not|partially|partly|mostly|almost|\d\d?%) (?:done|completed?|started)|in.progress|pending|to.?do"
-    r"|up next|next|upcoming|backlog|planned|remaining|on hold|paused|deferred|进行中|规划中|待(?:办|开始|完成|处理|规划)"
-    r"|未(?:完成|开始)|pendi?entes?|en progreso|em (?:andamento|progresso)|a fazer|por hacer|в (?:работе|процессе)",
+    r"|up next|next|upcoming|backlog|planned|remaining|on hold|paused|deferred|进行中|规划中"
+    r"|待(?:办|开始|完成|处理|规划)|未(?:完成|开始)|pendi?entes?|en progreso|em (?:andamento|progresso)"
+    r"|a fazer|por hacer|в (?:работе|процессе)",
     State.DONE: r"done|completed?|finished|fixed|resolved|implemented|已?完成|completad[oa]s?|conclu[ií]d[oa]s?|hecho"
     r"|feito|(?:выполнен|заверш[её]н|готов)\w{0,3}",
 }
@@ -87,7 +89,8 @@ _ONLY_STATES = _any(rf"(?:\W|{'|'.join(_STATES.values())}){{1,12}}")
 _NUMBER = _any(
     r"(?:(?P<phase>phase|stage|milestone|sprint|week|epic|fase|etapa|этап|фаза|第?.?阶段)"
     r"|(?P<task>(?:sub-?)?task|step|taref?a|paso|задача|шаг|任务|步骤|(?-i:T)(?=\d)))"
-    r" ?#?(?P<number>(?:[a-z][-.]?)?\d[0-9a-z.]{0,9}(?:-\d[\d.]{0,9})?|(?-i:[A-Z]\b)|(?<=阶段).?(?=[:：]))\s?[-–—:：)]?\s*"
+    r" ?#?(?P<number>(?:[a-z][-.]?)?\d[0-9a-z.]{0,9}(?:-\d[\d.]{0,9})?|(?-i:[A-Z]\b)|(?<=阶段).?(?=[:：]))"
+    r"\s?[-–—:：)]?\s*"
     r"|(?P<bare>\d{1,3}(?:\.\d{1,3})+[.:]? |\d{1,3}[a-z]?[.)] |[\d一二三四五六七八九十]{1,3}、)"
 )
 _EMPHASIS = re.compile(
