@@ -150,12 +150,18 @@ class Simulation:
 
     def review(self, issue, worker):
         number, pull, said = issue["number"], worker["_pull"], self.said[issue["number"]]
-        if self.chance("dragged out", 0.01):
+        # Never an idle worker's: its successor hears everything again, which would hide a loss.
+        if is_running(worker) and self.chance("dragged out", 0.02):
             return self.github.drag(issue, self.random.choice(["Backlog", "Ready"]))
         if issue["_comments"] and "is stuck" in issue["_comments"][-1]["body"]:
             said.append(self.github.comment(issue, f"[answer {number}.{len(said)}]", "reviewer")["body"])
         if not pull:
             return None
+        red = pull["mergeable"] == "CONFLICTING" or [check["conclusion"] for check in pull["_checks"]] == ["FAILURE"]
+        last = worker["_runs"][-1]
+        if red and last["status"] == "FINISHED" and "tickets" not in last["result"] and not last.get("_chased"):
+            last["_chased"] = True  # it ended without a push, and the same failure is not news
+            said.append(self.github.comment(pull, f"[still red {number}.{len(said)}]", "reviewer")["body"])
         if len(said) < 3 and self.chance("review", 0.25):
             said.append(f"[review {number}.{len(said)}]")
             self.random.choice([self.github.comment, self.github.review, self.github.thread])(
@@ -164,9 +170,9 @@ class Simulation:
             self.github.comment(pull, "untrusted", self.random.choice(["reader", "stranger", "other[bot]"]))
         if pull["_checks"] and pull["_checks"][0]["conclusion"] is None and self.random.random() < 0.7:
             failure = f"[check {pull['headRefOid'][:7]}]"
-            said += [failure] * (red := not is_running(worker) and self.chance("red CI", 0.2))
-            self.github.check(pull, "FAILURE" if red else "SUCCESS", title=failure)
-        elif pull["_base"] < self.github.base and self.chance("conflict", 0.1):
+            said += [failure] * (fails := not is_running(worker) and self.chance("red CI", 0.2))
+            self.github.check(pull, "FAILURE" if fails else "SUCCESS", title=failure)
+        elif pull["_base"] < self.github.base and not is_running(worker) and self.chance("conflict", 0.1):
             pull["mergeable"] = "CONFLICTING"
         elif self.is_ready(issue, worker, pull) and self.random.random() < 0.8:
             self.github.merge(pull)
@@ -189,7 +195,7 @@ def is_live(agent):
 def test_every_ticket_reaches_done(world, seed, rough):
     simulation = Simulation(world, seed, rough)
     github, issues = world.github, simulation.issues
-    for _ in range(100 + 3 * TICKETS):
+    for _ in range(100 + TICKETS * 3 // 2):
         simulation.tick()
         if all(github.column(issue) == "Done" for issue in issues):
             break

@@ -1,6 +1,7 @@
 """What one tick does for the people who use the board."""
 
 import json
+from contextlib import suppress
 
 import pytest
 
@@ -377,3 +378,33 @@ def test_a_quiet_tick_is_three_reads_whatever_the_size_of_the_board(world, busy,
     to_github = [request for request in world.requests if request.to_github]
     assert not any(request.writes for request in world.requests)
     assert (len(to_github), len(world.requests) - len(to_github)) == (1 + (busy < 10) + (capacity > 10), 11)
+
+
+def test_what_a_worker_noticed_is_filed_even_if_another_run_began_and_was_stopped(world):
+    issue = world.started()
+    worker = world.worker(issue)
+    world.cursor.finish(worker, report(tickets=[{"title": "Fix the refunds"}]))
+    world.cursor.handle("POST", f"/v1/agents/{worker['id']}/runs", {}, {"prompt": {"text": "Typed in Cursor."}})
+    world.github.drag(issue, "Backlog")
+    world.tick()
+    assert (world.github.issues[2]["title"], is_running(worker)) == ("Fix the refunds", False)
+
+
+@pytest.mark.parametrize("requests", range(1, 20))
+def test_a_tick_killed_after_any_request_is_finished_by_the_next(world, requests):
+    reviewed, pull = world.in_review()
+    world.github.comment(pull, "Rename this.")
+    ready = world.github.open_issue("Next")
+    world.requests.clear()
+
+    def kill():
+        if len(world.requests) == requests:
+            raise KeyboardInterrupt
+
+    with suppress(KeyboardInterrupt):
+        world.run_tick(kill)
+    assert len(world.requests) < 19, "the tick has grown: widen the range"
+    world.tick()
+    assert ["Rename this." in prompt for prompt in world.prompts(reviewed)] == [False, True]
+    assert (world.block(reviewed)["nudge_count"], world.block(ready)["nudge_count"]) == (1, 0)
+    assert [worker["id"] for worker in world.workers(ready)] == [world.block(ready)["worker_id"]]

@@ -60,7 +60,8 @@ class Cursor:
         )
 
     def results(self, worker: Worker, since: str) -> tuple[str, ...]:
-        runs = takewhile(lambda run: run != since, worker.runs)
+        """The final replies of the runs that ended after the run `since`."""
+        runs = list(takewhile(lambda run: run != since, worker.runs))[worker.busy :]
         return tuple(str(self._call("GET", f"/{worker.id}/runs/{run}").get("result") or "") for run in runs)
 
     def launch(self, ticket: Ticket, attempt: int, prompt: str, repo_url: str, pull_url: str, model: str) -> str:

@@ -86,7 +86,8 @@ def release(ticket: Ticket, worker: Worker | None) -> list[Action]:
         moves.append(Move(Column.DONE if ticket.closed else Column.READY))
     if not worker or (worker.archived and not worker.busy):
         return moves
-    return [Stop(worker), *moves] if worker.busy else [*moves, *_suggestions(ticket, worker), Stop(worker)]
+    stop = [*_suggestions(ticket, worker), Stop(worker)]
+    return [*stop, *moves] if worker.busy else [*moves, *stop]
 
 
 def tend(seen: Seen, settings: FleetSettings, role: str) -> list[Action]:

@@ -101,10 +101,11 @@ class _Tick:
         """The latest attempt that Cursor knows, whatever the block says."""
         attempts = sorted({block.attempt, self.attempts.get(ticket.number, 0)} - {0}, reverse=True)
         worker = next(filter(None, (self.cursor.worker(ticket, attempt) for attempt in attempts)), None)
-        if not worker or worker.busy:
-            return worker
+        if not worker:
+            return None
         earlier: Worker | None = worker
-        while earlier and not earlier.branch and earlier.attempt > 1:  # a replacement that has pushed nothing yet
+        # A replacement that has pushed nothing yet has the branch of the one before it.
+        while earlier and not earlier.busy and not earlier.branch and earlier.attempt > 1:
             earlier = self.cursor.worker(ticket, earlier.attempt - 1)
         results = self.cursor.results(worker, since=block.read)
         return worker._replace(branch=earlier.branch if earlier else "", results=results)
