@@ -2,7 +2,7 @@
 
 import click
 
-from padwork.cli.command import TAKES_TEXT, command
+from padwork.cli.command import TAKES_TEXT, command, wants_json
 from padwork.cli.store import open_store
 from padwork.protocol import anyone
 from padwork.workspace.reply import Reply
@@ -18,8 +18,14 @@ def brief(role: str, task_id: str) -> Reply:
 
 @command()
 @click.option("--all", "everything", is_flag=True, help="List every task and problem.")
-def status(everything: bool) -> Reply:
+@click.option("--watch", "live", is_flag=True, help="Keep showing it as it changes, until Ctrl-C.")
+def status(everything: bool, live: bool) -> Reply:
     """Show the board, any problems, and whose turn it is."""
+    if live:
+        from padwork.report.watch import watch
+
+        watch(open_store().project, everything, wants_json())
+        raise click.exceptions.Exit
     return anyone.status(open_store(), everything)
 
 
