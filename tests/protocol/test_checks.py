@@ -129,5 +129,5 @@ def test_verify_runs_everything_afresh_and_says_when_the_goal_is_complete(repo):
     assert repo.json("verify")["complete"] is False
     repo.pad("accept", task)
     said = repo.pad("verify").stdout
-    assert "The goal is complete" in said and "Unverified, since no command checks it: It feels fast" in said
+    assert "The goal is complete" in said and "Unverified (prose, so judge it yourself): It feels fast" in said
     assert runs(repo, "goal") == 2

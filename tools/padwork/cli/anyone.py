@@ -50,7 +50,9 @@ def lesson(text: str) -> Reply:
 @command()
 def verify() -> Reply:
     """Run every guard and the success criteria afresh."""
-    return anyone.verify(open_store())
+    from padwork.protocol.verify import verify
+
+    return verify(open_store())
 
 
 @command()

@@ -36,6 +36,7 @@ def run(temporal: str | None, remote: str | None, task_queue: str, **options: An
     if temporal and remote:
         from padwork.run.temporal import TemporalPool
 
+        tell(f"Attempts wait for a `pad worker` on the task queue {task_queue}.")
         pool = partial(TemporalPool, address=temporal, task_queue=task_queue, remote=remote)
     with open_view() as view:
         return run_goal(Project.find(), Options(**options), view, pool)

@@ -8,12 +8,6 @@ from padwork.protocol import rules
 from padwork.protocol.briefs import board_lines, executor_brief, judge_brief, planner_brief, tally
 from padwork.protocol.guards import (
     chat_guards,
-    describe_failure,
-    fastest_first,
-    run_checks,
-    runner,
-    show_failure,
-    show_flaky,
     unmerged,
 )
 from padwork.protocol.problems import problems
@@ -21,11 +15,10 @@ from padwork.scratchpad.board import CLOSED, State, write_line
 from padwork.scratchpad.losses import listed
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan, normal_id
-from padwork.scratchpad.store import Store, refuse_faults
+from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import clip, code_span
 from padwork.scratchpad.versions import Versions
-from padwork.workspace.errors import PadError
 from padwork.workspace.reply import Reply
 
 _LINES_SHOWN = 30
@@ -118,43 +111,6 @@ def show(store: Store, name: str, with_diff: bool = False) -> Reply:
 def lesson(store: Store, text: str) -> Reply:
     is_new = store.edit(lambda plan: plan.learn(rules.said(text, "lesson")))
     return Reply(f"{'Kept' if is_new else 'Already kept'}.\nNext: go on.", {"lesson": text.strip(), "new": is_new})
-
-
-def verify(store: Store) -> Reply:
-    from padwork.workspace.tree import Trees
-
-    plan = refuse_faults(store.read(), store.project)
-    guards, (prose, criteria) = chat_guards(store, plan), plan.criteria()
-    commands = fastest_first(store.project, guards | dict.fromkeys(criteria))
-    if not commands:
-        raise PadError("There is nothing to run: no guard, and no check among the success criteria.", _ADD_CHECKS)
-    run = runner(store, Trees.of(store.project).snapshot())
-    outcomes = [run_checks([], [command], run) for command in commands]
-    failures = [outcome.failure for outcome in outcomes if outcome.failure]
-    flaky = [command for outcome in outcomes for command in outcome.flaky]
-    unverified = [line.strip().removeprefix("- ") for line in prose.splitlines() if line.strip()]
-    open_ids = [task.id for task in plan.tasks.values() if task.state not in CLOSED] + list(
-        unmerged(store.project, plan)
-    )
-    lines = [f"{len(commands) - len(failures)} of {len(commands)} checks passed.", *show_flaky(flaky)]
-    for count, failure in enumerate(failures[:_LINES_SHOWN]):
-        lines.append(
-            show_failure(failure if count < 3 else failure._replace(output=""), describe_failure(plan, failure, guards))
-        )
-    lines += [f"Unverified, since no command checks it: {clip(text, 300)}" for text in unverified[:_LINES_SHOWN]]
-    if failures or open_ids:
-        why = "a check fails" if failures else f"open or unmerged: {listed(open_ids)}"
-        lines += [f"The goal is not complete: {why}.", f"Next: {_FIX if failures else whose_turn(store, plan)}"]
-    else:
-        lines += ["The goal is complete: every check passes and no task is open.", "Next: tell the user."]
-    data = {"passed": not failures, "complete": not (failures or open_ids), "open": open_ids, "flaky": flaky}
-    data |= {"checks": commands, "failures": [failure._asdict() for failure in failures], "unverified": unverified}
-    store.project.journal.record("verified", text=lines[0])
-    return Reply("\n".join(lines), data, ok=not failures)
-
-
-_ADD_CHECKS = "have the Planner give the tasks or the criteria a check."
-_FIX = "the Planner's turn, to plan the fix."
 
 
 def log(store: Store, words: Sequence[str], limit: int, in_full: bool = False) -> Reply:

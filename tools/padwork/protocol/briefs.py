@@ -49,7 +49,7 @@ def _executor_step(store: Store, plan: Plan, task: Task) -> str:
     took = sum(seconds.get(check, 0) for check in checks)
     timing = f"They last took {took:.0f} s" if took else "They have not been timed"
     return (
-        'Next: do the task, then `pad submit --note "what you did, and any doubt"`. It runs the task\'s checks and'
+        "Next: do the task, then `pad submit --note 'what you did, and any doubt'`. It runs the task's checks and"
         f" the guards of earlier work ({len(checks)} in all). {timing}; give the command {60 + 2 * took:.0f} s."
     )
 

@@ -103,7 +103,9 @@ def submit(store: Store, task_id: str = "", note: str = "") -> Reply:
 
     store.edit(hand_in)
     own = len(task.own_checks)
-    lines = [f"{task.id} is in review. Passed: {own} of its own checks, {len(outcome.passed) - own} guards."]
+    lines = [
+        f"{task.id} is in review. Its own checks passed ({own}), and so did the guards ({len(outcome.passed) - own})."
+    ]
     lines += show_flaky(outcome.flaky)
     lines += [f"{len(slow)} slow guards wait for the review."] * bool(slow)
     lines += ["No file changed since the start; the Planner will be told."] * (changes == [])
@@ -115,7 +117,7 @@ def _pinned(task: Task) -> Task:
     if not task.mark.pin:
         raise PadError(f"{task.id} has no pin on the board, so it was not started.", "run `pad start`, then submit.")
     if task.mark.pin != task.pin:
-        fix = 'put them back as they were. If a check is wrong, `pad ask "what is wrong with it"`.'
+        fix = "put them back as they were. If a check is wrong, `pad ask 'what is wrong with it'`."
         raise PadError(f"{task.id}'s checks have changed since it started.", fix)
     return task
 
@@ -157,7 +159,7 @@ def _refuse(store: Store, task: Task, outcome: Outcome, description: str) -> Rep
         return rules.count_failure(plan, task.id, "failed", description, then=State.DOING, cause=cause)
 
     if failure.could_not_run:
-        step = 'this cost no attempt. Install or create what it needs and submit again, or `pad ask "..."`.'
+        step = "this cost no attempt. Install or create what it needs and submit again, or `pad ask '...'`."
     elif (task := store.edit(count)).state is State.BLOCKED:
         step = f"{task.id} is now blocked after too many failures; {_STOP}"
     else:

@@ -38,9 +38,9 @@ def next_step(plan: Plan) -> str:
     """What the Planner should do now."""
     tasks = [task for task in plan.tasks.values() if task.state not in CLOSED]
     if review := [task.id for task in tasks if task.state is State.REVIEW]:
-        return f'Next: review {listed(review)}, with `pad accept ID` or `pad reject ID --reason "..."`.'
+        return f"Next: review {listed(review)}, with `pad accept ID` or `pad reject ID --reason '...'`."
     if blocked := [task.id for task in tasks if task.state is State.BLOCKED]:
-        return f'Next: unblock {listed(blocked)}, with `pad answer ID "..."`, `pad amend` or `pad drop`.'
+        return f"Next: unblock {listed(blocked)}, with `pad answer ID '...'`, `pad amend` or `pad drop`."
     if ready := next((task for task in tasks if task.state is State.DOING or rules.is_ready(plan, task)), None):
         return f"Next: if the plan is whole, stop; it is the Executor's turn ({ready.id})."
     if tasks:
@@ -88,7 +88,10 @@ def add_guard(plan: Plan, check: str) -> list[str]:
 
 def guard(store: Store, check: str) -> Reply:
     lines = store.edit(lambda plan: add_guard(plan, check))
-    return Reply("\n".join([*lines, "Next: `pad verify` shows whether it passes today."]), {"check": check.strip()})
+    return Reply(
+        "\n".join([*lines, "Next: go on planning. pad has not run it; be sure that it passes today."]),
+        {"check": check.strip()},
+    )
 
 
 def amend_task(store: Store, plan: Plan, task_id: str, reason: str, **fields: Any) -> list[str]:

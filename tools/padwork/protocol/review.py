@@ -92,7 +92,7 @@ def check_for_acceptance(store: Store, notes: Mapping[str, str]) -> Checked:
     own, known = {check for task in tasks for check in task.own_checks}, passed_on(project.journal, tree)
     outcome = run_checks(sorted(own - known), fastest_first(project, guards.keys() - known), runner(store, tree))
     if failure := outcome.failure:
-        fix = f'`pad reject {tasks[0].id} --reason "..."` sends the work back; `pad retire` ends a guard that is wrong.'
+        fix = f"`pad reject {tasks[0].id} --reason '...'` sends the work back; `pad retire` ends a guard that is wrong."
         raise PadError(f"Not accepted: {show_failure(failure, describe_failure(plan, failure, guards, own))}", fix)
     if outcome.passed and (moved := trees.changes(tree, trees.snapshot())):
         tracked = set(git_paths(project.root, "ls-files"))
@@ -105,17 +105,17 @@ def check_for_acceptance(store: Store, notes: Mapping[str, str]) -> Checked:
 def _reviewable(plan: Plan, task_id: str, away: Mapping[str, str]) -> Task:
     task = rules.in_state(plan, task_id, State.REVIEW, fix="only submitted work can be accepted.")
     if task.id in away:
-        fix = f'merge it first, or `pad reject {task.id} --reason "..."`.'
+        fix = f"merge it first, or `pad reject {task.id} --reason '...'`."
         raise PadError(f"{task.id}'s work is on the branch {away[task.id]}.", fix)
     if task.mark.pin and task.mark.pin != task.pin:
-        fix = f'put them back, or confirm them with `pad amend {task.id} --reason "..."`.'
+        fix = f"put them back, or confirm them with `pad amend {task.id} --reason '...'`."
         raise PadError(f"{task.id}'s checks have changed since it started.", fix)
     return task
 
 
 def _need_note(task: Task, note: str, flags: list[str]) -> None:
     if flags and not note.strip():
-        look = f'look with `pad show {task.id} --diff`, then `pad accept {task.id} --note "what you verified"`'
+        look = f"look with `pad show {task.id} --diff`, then `pad accept {task.id} --note 'what you verified'`"
         raise PadError(f"{task.id} needs a note: {'; '.join(flags)}.", f"{look}, or `pad reject` it.")
 
 

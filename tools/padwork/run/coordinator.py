@@ -1,8 +1,7 @@
 """`pad run`: plan, work, judge, until the goal is done, the run is stuck or a cap is reached."""
 
-import signal
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from padwork import agents
@@ -153,7 +152,7 @@ def _take_over(plan: Plan, options: Options) -> None:
 def _until_it_ends(run: Run, cycles: Cycles, since: str) -> tuple[bool, str]:
     run.say(f"Working on {run.branch.name}.")
     try:
-        with stopped_by_signals():
+        with preflight.stopped_by_signals():
             return cycles.go(since)
     except KeyboardInterrupt:
         return False, "Stopped. `pad run` resumes."
@@ -176,13 +175,3 @@ def _finish(run: Run, identity: preflight.Identity, head: str, done: bool, why: 
     if run.branch.tip == head:
         run.branch.delete()
     return reply
-
-
-@contextmanager
-def stopped_by_signals() -> Iterator[None]:
-    """Treat a request to terminate as Ctrl-C."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import sqlite3
 import sys
 import time
@@ -42,6 +43,18 @@ def only_one(project: Project, what: str) -> Iterator[None]:
             cause = f"Another `pad {what}` is going in this checkout." if "locked" in str(error) else f"{error}."
             raise PadError(cause, "wait for it, or stop it.") from None
         yield
+
+
+@contextmanager
+def stopped_by_signals() -> Iterator[None]:
+    """Treat a request to terminate as Ctrl-C."""
+    before = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    interrupt = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job put in the background ignores it
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+        signal.signal(signal.SIGINT, interrupt)
 
 
 def prepare_process() -> None:

@@ -1,63 +1,69 @@
 """Attempts travelling through a git remote. Each has one ref: first its job, then its report, as a commit's message."""
 
+import threading
+import time
 from pathlib import Path
 
 from padwork.run.attempt import Job, Record, Report
 from padwork.run.branch import commit
 from padwork.run.worktrees import NO_HOOKS
-from padwork.workspace.git import git
+from padwork.workspace.git import GitError, git
 
-_QUIETLY = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", "--refmap=")
+_FETCH = (
+    "fetch",
+    "--quiet",
+    "--no-tags",
+    "--no-write-fetch-head",
+    "--no-auto-gc",
+    "--no-recurse-submodules",
+    "--refmap=",
+)
+_PUSH = ("push", "--quiet", "--no-verify", "--no-follow-tags", "--no-recurse-submodules")
+_LATEST = "refs/padwork/latest"
+_PAUSES = (0.2, 2, 10)
 
 
 class Remote:
     def __init__(self, root: Path, url: str) -> None:
         self._root, self._url = root, url
-
-    def require_reachable(self) -> None:
-        git(self._root, "ls-remote", "--", self._url, "HEAD")
+        self._refs = threading.Lock()
+        git(root, "ls-remote", "--", url, "HEAD")
 
     def send_job(self, job: Job) -> None:
-        self._push(job.id, commit(self._root, f"{job.base}^{{tree}}", _message(job), job.base, job.earlier))
+        """Unless the ref is there: then a coordinator sent it before it died, and it may hold the report by now."""
+        made, ref = commit(self._root, f"{job.base}^{{tree}}", _message(job), job.base, job.earlier), _ref(job.id)
+        try:
+            git(self._root, *_PUSH, f"--force-with-lease={ref}:", "--", self._url, f"{made}:{ref}")
+        except GitError:
+            if not self._patiently("ls-remote", "--", self._url, ref):
+                self._patiently(*_PUSH, "--", self._url, f"{made}:{ref}")
 
     def send_report(self, job: Job, report: Report) -> None:
         work = report.commit or job.base
-        self._push(job.id, commit(self._root, f"{work}^{{tree}}", _message(report), work))
+        made = commit(self._root, f"{work}^{{tree}}", _message(report), work)
+        self._patiently(*_PUSH, "--", self._url, f"+{made}:{_ref(job.id)}")
 
     def fetch(self, attempt: str) -> Job | Report:
         """What the attempt's ref holds now. Its commits come with it."""
         ref = _ref(attempt)
-        git(self._root, "fetch", *_QUIETLY, "--", self._url, f"+{ref}:{ref}", env=NO_HOOKS)
+        self._patiently(*_FETCH, "--", self._url, f"+{ref}:{ref}")
         kind, _, body = git(self._root, "cat-file", "commit", ref).partition("\n\n")[2].partition("\n\n")
-        git(self._root, "update-ref", "-d", ref, env=NO_HOOKS)
+        with self._refs:  # one ref stays, so that the next fetch need not bring the same commits again
+            git(self._root, "update-ref", "--stdin", stdin=f"update {_LATEST} {ref}\ndelete {ref}\n", env=NO_HOOKS)
         return (Report if kind == "Report" else Job).model_validate_json(body)
 
-    def is_there(self, attempt: str) -> bool:
-        return bool(git(self._root, "ls-remote", "--", self._url, _ref(attempt)))
-
-    def delete(self, attempts: list[str]) -> None:
+    def clear(self, attempts: list[str]) -> None:
+        git(self._root, "update-ref", "-d", _LATEST, env=NO_HOOKS)
         for start in range(0, len(attempts), 200):
-            git(
-                self._root,
-                "push",
-                "--quiet",
-                "--no-verify",
-                "--",
-                self._url,
-                *(f":{_ref(name)}" for name in attempts[start : start + 200]),
-            )
+            git(self._root, *_PUSH, "--", self._url, *(f":{_ref(name)}" for name in attempts[start : start + 200]))
 
-    def _push(self, attempt: str, what: str) -> None:
-        git(
-            self._root,
-            "push",
-            "--quiet",
-            "--no-verify",
-            "--no-follow-tags",
-            "--",
-            self._url,
-            f"+{what}:{_ref(attempt)}",
-        )
+    def _patiently(self, *args: str) -> str:
+        for pause in _PAUSES:
+            try:
+                return git(self._root, *args, env=NO_HOOKS)
+            except GitError:
+                time.sleep(pause)
+        return git(self._root, *args, env=NO_HOOKS)
 
 
 def _ref(attempt: str) -> str:

@@ -18,10 +18,8 @@ from padwork.run.verdict import Ruling, Verdict
 from padwork.run.worktrees import Worktree
 from padwork.scratchpad.board import CLOSED, State
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.store import Store
 from padwork.scratchpad.text import clip
 from padwork.workspace.errors import PadError
-from padwork.workspace.files import write_text
 from padwork.workspace.process import Stopped
 from padwork.workspace.tree import patch
 
@@ -63,7 +61,7 @@ class Thinkers:
             for line in describe(store.edit(change)._replace(checks=[])):
                 self._run.say(f"Planner{under and f' of {under}'}: {line}")
 
-        self._consult("planner", under, store, self._run.branch.tip, ["decision", "run-planner"], prompt, Decision, use)
+        self._consult("planner", under, self._run.branch.tip, ["decision", "run-planner"], prompt, Decision, use)
 
     def _require_passing(self, guards: Sequence[str], worktree: Worktree) -> None:
         worktree.reset(self._run.branch.tip, self._run.group)
@@ -75,22 +73,19 @@ class Thinkers:
         plan = store.read()
         ending = f"Judge {task_id}. Its work is commit {commit[:12]}."
         brief = judge_brief(store, plan, plan.task(task_id), flags, patch(self._project.root, base, commit), ending)
-        return self._consult(
-            "judge", task_id, store, commit, ["verdict"], [brief], Verdict, lambda reply, _: reply.whole()
-        )
+        return self._consult("judge", task_id, commit, ["verdict"], [brief], Verdict, lambda reply, _: reply.whole())
 
     def rule(self, evidence: str) -> Ruling:
         store = self._run.store()
         prompt = [planner_brief(store, store.read(), f"## What the tool saw\n{evidence}", "")]
         return self._consult(
-            "judge", "", store, self._run.branch.tip, ["ruling"], prompt, Ruling, lambda reply, _: reply.whole()
+            "judge", "", self._run.branch.tip, ["ruling"], prompt, Ruling, lambda reply, _: reply.whole()
         )
 
     def _consult(
         self,
         role: str,
         task: str,
-        store: Store,
         commit: str,
         rules_of_reply: Sequence[str],
         parts: Sequence[str],
@@ -101,10 +96,6 @@ class Thinkers:
         head = [main_role(self._project.root, role, chat=False).prompt, *map(shared_text, rules_of_reply)]
         with self._run.worktrees.lease() as worktree:
             worktree.reset(commit, self._run.group)
-            if not self._project.scratchpad_name.startswith(".."):  # so that `pad show` works there
-                copy = worktree.root / self._project.scratchpad_name
-                copy.unlink(missing_ok=True)
-                write_text(copy, store.read().text())
             prompt = "\n\n".join([*head, *parts, repository_map(worktree.root)])
 
             def ask(messages: Sequence[Message], schema: dict[str, Any]) -> str:

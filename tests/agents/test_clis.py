@@ -1,0 +1,133 @@
+"""Our own copies of the real Codex and Claude Code, against a scripted model; and Cursor's documented output."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.model_server import HttpError, ModelServer, ToolCall, conversation, tool_names
+from tests.rig import RIGS, need
+from tests.run.night import DONE, posix
+
+pytestmark = posix
+
+CODEX = """model = "scripted"
+model_provider = "loopback"
+check_for_update_on_startup = false
+analytics.enabled = false
+[model_providers.loopback]
+name = "loopback"
+base_url = "{url}/v1"
+env_key = "OPENAI_API_KEY"
+wire_api = "responses"
+request_max_retries = 0
+stream_max_retries = 0
+"""
+QUIET = (
+    "DISABLE_TELEMETRY",
+    "DISABLE_AUTOUPDATER",
+    "DISABLE_ERROR_REPORTING",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+)
+PLAN = {"add": [{"title": "Greet", "checks": ["grep -q hello hello.txt"]}]}
+
+
+def on_path(monkeypatch, folder):
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+
+
+@pytest.fixture(params=["codex", "claude"])
+def model(request, monkeypatch, tmp_path):
+    need("node")
+    if request.param == "claude" and os.uname().sysname == "Linux":
+        need("bwrap"), need("socat")
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / request.param).symlink_to(need(f"node_modules/.bin/{request.param}").resolve())
+    on_path(monkeypatch, tmp_path / "bin")
+    with ModelServer() as server:
+        for name, value in (server.env | dict.fromkeys(QUIET, "1") | {"CLAUDE_CODE_MAX_RETRIES": "0"}).items():
+            monkeypatch.setenv(name, value)
+        (Path.home() / ".codex").mkdir()
+        (Path.home() / ".codex/config.toml").write_text(CODEX.format(url=server.url))
+        yield server
+
+
+def test_a_real_cli_completes_a_cycle_inside_its_sandbox(repo, model, request):
+    outside = RIGS / f"outside-{os.getpid()}"  # not in the temporary folder, which sandboxes leave open
+    request.addfinalizer(lambda: outside.unlink(missing_ok=True))
+
+    def script(body):
+        said = conversation(body)
+        if "You are the Executor" not in said:
+            return f"Here it is.\n```json\n{json.dumps(DONE if 'You are the Judge' in said else PLAN)}\n```"
+        if "tool_result" in said or "function_call_output" in said:
+            return json.dumps({"result": "Wrote the greeting."})
+        command = f"echo hello > hello.txt; echo x > '{outside}'"
+        return (
+            ToolCall("Bash", {"command": command})
+            if "Bash" in tool_names(body)
+            else ToolCall("exec_command", {"cmd": command})
+        )
+
+    model.script = script
+    report = repo.json("run", "Greet the reader.", "--branch", "night")
+    assert (
+        repo.git("diff", "--name-only", "main", "night") == "hello.txt"
+        and "T1 handoff: Wrote the greeting." in repo.read()
+    )
+    assert (report["spend"]["calls"], report["spend"]["input_tokens"], report["spend"]["output_tokens"]) == (3, 400, 40)
+    assert "Bash" not in tool_names(model.requests[0].body)
+    assert not outside.exists()
+
+
+def test_a_real_cli_that_succeeds_without_writing_has_not_done_the_task(repo, model):
+    repo.pad("add", "Greet", "--check", "test -f hello.txt")
+    model.script = lambda body: "All done!"
+    repo.write(".padwork/config.toml", "run.max_attempts = 1\n")
+    repo.pad("run", "--work-only", code=1)
+    assert "T1 failed: `test -f hello.txt` failed" in repo.read()
+
+
+@pytest.mark.parametrize(
+    ("status", "said", "failed"),
+    [(401, "cannot be used", False), (429, "cap of 1 agent calls", False), (400, "scripted failure", True)],
+)
+def test_a_real_clis_api_error_is_told_for_what_it_is(repo, model, status, said, failed):
+    repo.pad("add", "Greet", "--check", "true")
+    model.script = lambda body: HttpError(status)
+    repo.write(".padwork/config.toml", "run.max_calls = 1\n")
+    assert said in repo.pad("run", "--work-only", code=1).output
+    assert ("1 failed" in repo.read()) == failed
+
+
+def stream(*events):
+    return "cat <<'END'\n" + "".join(json.dumps(event) + "\n" for event in events) + "END\n"
+
+
+def message(text):
+    return {"type": "assistant", "message": {"role": "assistant", "content": [{"type": "text", "text": text}]}}
+
+
+def test_cursors_adapter_reads_the_documented_output(repo, tmp_path, monkeypatch):
+    """The CLI here is a script that prints what Cursor documents. The adapter has not met the real one."""
+    init, tool = (
+        {"type": "system", "subtype": "init", "model": "Some Model"},
+        {"type": "tool_call", "subtype": "completed"},
+    )
+    result = {"type": "result", "subtype": "success", "is_error": False, "result": "Looking.Made it."}
+    usage = {"usage": {"inputTokens": 7, "cacheReadTokens": 30, "outputTokens": 5}}
+    script = f"""#!/bin/sh
+printf '%s\\n' "$@" > '{tmp_path}/arguments'
+test -f '{tmp_path}/tried' || {{ touch '{tmp_path}/tried'; echo 'Connection lost' >&2; exit 1; }}
+touch made
+{stream(init, message("Looking."), tool, message("Made it."), result | usage)}"""
+    repo.write("../bin/agent", script).chmod(0o755)
+    on_path(monkeypatch, tmp_path / "bin")
+    repo.write(".padwork/config.toml", "executor.model = 'fast-one'\n")
+    repo.pad("add", "Make it", "--check", "test -f made")
+    spend = repo.json("run", "--work-only")["spend"]
+    assert "T1 handoff: Made it.\n" in repo.read() and "Connection lost" in repo.read()
+    assert (spend["input_tokens"], spend["cached_tokens"], spend["usd"]) == (37, 30, None)
+    flags = "--print --output-format stream-json --trust --sandbox enabled --model fast-one -- You are the Executor."
+    assert " ".join(repo.read("../arguments").split()).startswith(flags)
