@@ -1,7 +1,6 @@
 """The task graph. A small plan is drawn whole; a large one as a map, and the part where the work now stands."""
 
 import math
-from collections import Counter
 from itertools import groupby
 
 from padwork.protocol import rules
@@ -13,7 +12,7 @@ from padwork.scratchpad.plan import Plan
 Needs = dict[str, list[str]]
 Cell = tuple[int, int]
 
-_WHOLE, _PART, _REACH = 24, 15, 3
+_WHOLE, _PRESSING = 24, 3
 _COLUMNS = 5
 _BOX, _GAP = 56, 36
 
@@ -28,7 +27,7 @@ def graph(plan: Plan) -> Content:
     if len(needs) <= _WHOLE:
         return [tag("p.quiet", "A task waits for those that point to it."), _boxes(plan, needs)]
     depth, front = _depths(needs), _front(plan, needs)
-    about = f"Every task, each to the right of what it needs. The longest chain has {max(depth.values()) + 1:,}."
+    about = f"Every task, from first to last by what it needs. The longest chain has {max(depth.values()) + 1:,} tasks."
     part = f"Where the work stands: {count(len(front), 'task')} of {len(needs):,}."
     return [tag("p.quiet", about), _map(plan, depth), tag("p.quiet", part), _boxes(plan, _among(needs, front))]
 
@@ -53,20 +52,18 @@ def _depths(needs: Needs) -> dict[str, int]:
 
 
 def _front(plan: Plan, needs: Needs) -> list[str]:
-    """The tasks around those that are most pressing; in a finished plan, around the last."""
-    near = {task: list(before) for task, before in needs.items()}
+    """The most pressing tasks, with some that they need and hold up; in a finished plan, the last ones."""
+    holds_up: Needs = {task: [] for task in needs}
     for task, before in needs.items():
         for need in before:
-            near[need].append(task)
-    linked = [task for task in plan.tasks.values() if near[task.id]]
-    seeds = sorted((task for task in linked if task.state not in CLOSED), key=lambda task: ORDER.index(task.state))
-    found: dict[str, None] = {}
-    for seed in (seeds or linked[-1:])[:_REACH]:
-        ring = [seed.id]
-        for _ in range(_REACH):
-            found |= dict.fromkeys(ring)
-            ring = [other for task in ring for other in near[task][: _COLUMNS - 1] if other not in found]
-    return list(found)[:_PART]
+            holds_up[need].append(task)
+    linked = [task for task in plan.tasks.values() if needs[task.id] or holds_up[task.id]]
+    pressing = sorted((task for task in linked if task.state not in CLOSED), key=lambda task: ORDER.index(task.state))
+    found = []
+    for seed in (pressing or linked[::-1])[:_PRESSING]:
+        held = holds_up[seed.id][:2]
+        found += [*needs[seed.id][:2], seed.id, *held, *(other for one in held[:1] for other in holds_up[one][:1])]
+    return list(dict.fromkeys(found))
 
 
 def _map(plan: Plan, depth: dict[str, int]) -> Content:
@@ -79,8 +76,8 @@ def _map(plan: Plan, depth: dict[str, int]) -> Content:
         square = tag(f"rect.{task.state}", tip, x=index // rows * 10, y=index % rows * 10, width=8, height=8, rx=2)
         squares.append(link(task.id, square, tabindex=-1))
     box = f"0 0 {max(math.ceil(len(depth) / rows), 40) * 10} {rows * 10}"
-    states = Counter(task.state for task in plan.tasks.values())
-    return [tag("svg.map", squares, viewBox=box, aria_hidden="true"), legend({s: s for s in ORDER if states[s]})]
+    states = {task.state for task in plan.tasks.values()}
+    return [tag("svg.map", squares, viewBox=box, aria_hidden="true"), legend({s: s for s in ORDER if s in states})]
 
 
 def _cells(needs: Needs) -> dict[str, Cell]:

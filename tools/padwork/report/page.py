@@ -16,6 +16,7 @@ from padwork.report.graph import graph
 from padwork.report.history import History
 from padwork.report.markup import Content, Html, clock, count, folded, legend, link, percent, tag, words
 from padwork.report.timeline import timeline
+from padwork.scratchpad.board import State, own_lines
 from padwork.scratchpad.outline import MARKER, Part, prose
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Entry
@@ -27,7 +28,8 @@ from padwork.workspace.reply import Reply
 
 # Control characters, halves of a surrogate pair, and the marks that make text read in another order than it runs.
 _UNSHOWABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
-_DRAWN = (Part.GOAL, Part.TASKS, Part.BOARD, Part.FEEDBACK, Part.LESSONS)
+_PROGRESS = (State.DONE, State.REVIEW, State.DOING, State.BLOCKED, State.TODO, State.DROPPED)
+_DRAWN = (Part.GOAL, Part.FEEDBACK, Part.LESSONS)
 
 
 def write_report(store: Store, output: Path | None, and_open: bool) -> Reply:
@@ -41,7 +43,8 @@ def write_report(store: Store, output: Path | None, and_open: bool) -> Reply:
     write_text(path, _document(title, _body(store, plan, history, said, items)))
     opened = and_open and _open(path)
     step = "open it yourself; no browser was found." if and_open else "open it, or add --open."
-    data = {"path": str(path), "opened": opened, "needs_you": [item._asdict() for item in items]}
+    listed = [item._replace(text=redact(item.text))._asdict() for item in items]
+    data = {"path": str(path), "opened": opened, "needs_you": listed}
     return Reply(str(path) if opened else f"{path}\nNext: {step}", data)
 
 
@@ -93,7 +96,7 @@ def _body(store: Store, plan: Plan, history: History, said: Mapping[str, list[En
 
 def _heading(store: Store, plan: Plan) -> Content:
     states, bars, before = Counter(task.state for task in plan.tasks.values()), [], 0.0
-    present = [state for state in reversed(tasks.ORDER) if states[state]]
+    present = [state for state in _PROGRESS if states[state]]
     for state in present:
         share = states[state] / len(plan.tasks)
         bars.append(tag(f"rect.{state}", x=percent(before), width=percent(share), height="100%"))
@@ -127,7 +130,7 @@ def _tasks(plan: Plan, history: History, said: Mapping[str, list[Entry]]) -> Con
     archived = [task for task in plan.archived.tasks.values() if task.id not in plan.tasks]
     return [
         folded([tasks.details(task, said.get(task.id, []), history) for task in group], shown, label)
-        for group, shown, label in ((present, 30, "more"), (archived, 0, "archived in .padwork/archive.md"))
+        for group, shown, label in ((present, 20, "more"), (archived, 0, "archived in .padwork/archive.md"))
         if group
     ]
 
@@ -149,7 +152,7 @@ def _spend(made: list[spend.Call]) -> Content:
 
 
 def _notes(plan: Plan, said: Mapping[str, list[Entry]]) -> Content:
-    """Suggestions, feedback that is about no task, and every other section of the scratchpad."""
+    """Suggestions, feedback that is about no task, and whatever else the scratchpad says."""
     suggested = [entry for entry in plan.entries.values() if entry.kind == "suggestion"]
     loose = [entry for entry in said.get("", []) if entry.kind != "suggestion"]
     notes = [
@@ -157,9 +160,13 @@ def _notes(plan: Plan, said: Mapping[str, list[Entry]]) -> Content:
         for name, entries in (("Suggestions", suggested), ("Feedback", loose))
         if entries
     ]
-    for section in plan.document.sections:
-        text = prose(line for block in section.blocks for line in block.lines) if section.part not in _DRAWN else ""
-        if text := text.replace(MARKER, "").strip():
+    drawn = {place.block for place in plan.places.values()}
+    drawn |= {block for block in plan.board.values() if not prose(block.lines[own_lines(block.lines) :])}
+    for section in (section for section in plan.document.sections if section.part not in _DRAWN):
+        lines = (line for block in section.blocks if block not in drawn for line in block.lines)
+        if text := prose(lines).replace(MARKER, "").strip():
             title = "".join(section.head.lines[:1]).strip().strip("# ")
-            notes.append([tag("h3", title), folded([tag("p.said", words(line)) for line in text.split("\n")], 20)])
+            notes.append(
+                [tag("h3", title), folded([tag("p.said", words(line)) for line in text.split("\n") if line], 20)]
+            )
     return notes

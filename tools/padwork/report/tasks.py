@@ -19,11 +19,11 @@ _OUTPUTS = 3
 
 
 def card(plan: Plan, task: Task) -> Html:
-    state, remarks = task.state, _remarks(task)
+    state, standing = task.state, str(task.state)
     if state is State.TODO:
         waiting = rules.waiting_for(plan, task)
-        remarks.insert(0, f"waits for {listed(waiting, 3)}" if waiting else "ready")
-    head = tag("span.head", tag("b", task.id), " ", tag("small", " · ".join([state, *remarks])))
+        standing = f"waits for {listed(waiting, 3)}" if waiting else "ready"
+    head = tag("span.head", tag("b", task.id), " ", tag("small", " · ".join([standing, *_remarks(task)])))
     return link(task.id, head, " ", tag("span.title", task.title), classes=f".card.{state}")
 
 
@@ -37,6 +37,8 @@ def board(plan: Plan) -> Content:
     columns: dict[State, list[Html]] = {state: [] for state in ORDER}
     for task in plan.tasks.values():
         columns[task.state].append(card(plan, task))
+    if len(columns[State.DONE]) > _CARDS:
+        columns[State.DONE].reverse()  # the latest stay in sight
     drawn = [
         tag(f"div.column.{state}", tag("h3.key", f"{state} · {len(cards):,}"), tag("div.cards", folded(cards, _CARDS)))
         for state, cards in columns.items()

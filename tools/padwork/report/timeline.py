@@ -60,7 +60,8 @@ def _chart(spans: list[Span]) -> Html:
     bars = [_bar(span, began, length, row * pitch, pitch) for row, lane in enumerate(lanes) for span in lane]
     pattern = "%H:%M:%S" if length < 600 else "%H:%M" if length < 86400 else "%a %H:%M"
     ticks = [tag("span", clock(began + length * step / 2, pattern)) for step in range(3)]
-    about, height = f"{clock(began)} · {count(len(spans), 'attempt')} in {duration(length)}", len(lanes) * pitch
+    attempts = sum(span.outcome != "thought" for span in spans)
+    about, height = f"{clock(began)} · {count(attempts, 'attempt')} in {duration(length)}", len(lanes) * pitch
     drawn = [tag("svg.names", names, height=height), tag("svg.bars", grid, bars, height=height), tag("p.ticks", ticks)]
     return tag("figure", tag("figcaption.quiet", about), tag("div.chart", drawn, aria_hidden="true"))
 
@@ -79,7 +80,7 @@ def _bar(span: Span, began: float, length: float, top: int, pitch: int) -> Html:
     place |= {"y": top + pitch // 7, "height": pitch - 2 * (pitch // 7)}
     tip = f"{span.task} {outcome} · {span.lane} · {clock(span.began, '%H:%M:%S')} · {duration(seconds)}".strip()
     drawn = [tag(f"rect.{colour}", tag("title", tip), rx=min(pitch // 7, 3), **place)]
-    if pitch >= 20 and share >= 0.007 + 0.008 * len(span.task):
+    if pitch >= 20 and share >= 0.014 + 0.008 * len(span.task):
         is_wide = share >= 0.03 * (len(span.task) + 1)
         drawn.append(tag("svg.label" if is_wide else "svg.label.tight", tag("text", span.task, x=5, y="52%"), **place))
     return link(span.task, drawn, tabindex=-1) if span.task else tag("g", drawn)
