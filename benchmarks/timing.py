@@ -36,7 +36,8 @@ def once(call: Call, env: Mapping[str, str]) -> Timing:
     """Wall time and peak memory of one whole process, which must succeed."""
     began = time.perf_counter()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-    with subprocess.Popen(call.argv, cwd=call.cwd, env=env, text=True, **pipes) as process:
+    argv = [str(word).replace("{round}", str(time.time_ns())) for word in call.argv]  # so that no write is a repeat
+    with subprocess.Popen(argv, cwd=call.cwd, env=env, text=True, **pipes) as process:
         process.stdin.write(call.stdin)
         process.stdin.close()
         errors = process.stderr.read()

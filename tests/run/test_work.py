@@ -72,7 +72,7 @@ def test_the_longest_chain_starts_first_and_overlapping_files_stay_apart(night, 
         ("yes", "the agent flooded its output"),
         ("head -c 9999 /dev/urandom; echo '{\"result\": [}'", "`test -f T1.txt` failed"),
         (
-            "echo x > junk; git checkout -qb rogue; git add -A; git commit -qm mine; git checkout -q --detach; git branch -qD rogue",
+            "echo x > junk; git add -A; git commit -qm mine",
             "`test -f T1.txt` failed",
         ),
         ('cd ..; rm -rf "$OLDPWD"', "the agent left its worktree unreadable"),
@@ -142,7 +142,8 @@ def test_setup_and_copy_furnish_each_worktree_without_the_users_keys_or_virtuale
     monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
     repo.write(".env.local", "X=1\n")
     repo.write(".git/info/exclude", ".env.local\n")
-    setup = f"echo \"$VIRTUAL_ENV$OPENAI_API_KEY$(command -v pad)\" >> '{night.out}/setups'; cat uv.lock > installed || true"
+    in_reach = '"$VIRTUAL_ENV$OPENAI_API_KEY$(command -v pad)"'
+    setup = f"echo {in_reach} >> '{night.out}/setups'; cat uv.lock > installed || true"
     night.settings(setup=setup, copy=[".env.local"])
     night.tasks(2)
     repo.pad("amend", "T1", "--check", "grep new installed", "--reason", "needs the package")
@@ -206,7 +207,8 @@ def test_a_person_may_answer_amend_and_drop_while_it_runs(night, repo):
     night.script(
         executor=cases(
             T1_1=says({"question": "Which colour?"}),
-            T2_1=f"until {person} show T1) | grep -q blocked; do sleep 0.1; done; {person} answer T1 Blue.); {person} drop T2 --reason no); {MAKES_ITS_FILE}",
+            T2_1=f"until {person} show T1) | grep -q blocked; do sleep 0.1; done;"
+            f" {person} answer T1 Blue.); {person} drop T2 --reason no); {MAKES_ITS_FILE}",
             T3_1=f"{person} amend T3 --check 'test -f other' --reason changed); {MAKES_ITS_FILE}",
             T3_2="touch other",
             rest=MAKES_ITS_FILE,

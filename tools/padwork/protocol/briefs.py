@@ -45,12 +45,15 @@ def executor_brief(store: Store, plan: Plan, task: Task, ending: str = "") -> st
 def _executor_step(store: Store, plan: Plan, task: Task) -> str:
     if task not in rules.current(plan):
         return f"Next: `pad start {task.id}`." if rules.is_ready(plan, task) else f"{task.id} is {task.state}."
-    checks, seconds = {*task.own_checks, *chat_guards(store, plan, [task])}, durations(store.project.journal)
-    took = sum(seconds.get(check, 0) for check in checks)
-    timing = f"They last took {took:.0f} s" if took else "They have not been timed"
+    guards = [command for command in chat_guards(store, plan, [task]) if command not in task.own_checks]
+    seconds = durations(store.project.journal)
+    took = sum(seconds.get(check, 0) for check in (*task.own_checks, *guards))
+    shown = clip(listed([code_span(command) for command in guards[:3]] + guards[3:], 3), 300)
     return (
-        "Next: do the task, then `pad submit --note 'what you did, and any doubt'`. It runs the task's checks and"
-        f" the guards of earlier work ({len(checks)} in all). {timing}; give the command {60 + 2 * took:.0f} s."
+        "Next: do the task, then `pad submit --note 'what you did, and any doubt'`. It runs the task's checks"
+        + (f", then the guards that keep earlier work passing: {shown}. " if guards else ". ")
+        + (f"They last took {took:.0f} s" if took >= 1 else "They have been quick or untimed")
+        + f"; set your terminal's timeout to {60 + 2 * took:.0f} s."
     )
 
 
