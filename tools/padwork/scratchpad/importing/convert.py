@@ -131,7 +131,7 @@ def _with_prose(plan: Plan, sections: list[Section], current: list[Section], fou
         elif section.part in _PROSE:
             body = [f"**{bare(section.title)}**", *body] if re.search("[:：] ?.", section.title) else body
             if body:
-                plan.document.append(section.part, body, apart=bool(plan.document.section(section.part).blocks[1:]))
+                plan.document.append(section.part, body, apart=len(plan.document.section(section.part).blocks) > 1)
         elif not section.part or (section.part is Part.BOARD and section not in listing):
             tail += ["", _heading(2, section.title), *body] * (not PLACEHOLDER.fullmatch(" ".join(body)[:LONGEST]))
     return "\n".join(head) + plan.text().partition(MARKER)[2] + "".join(f"{line}\n" for line in tail)

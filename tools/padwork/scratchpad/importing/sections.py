@@ -28,13 +28,13 @@ def read_sections(text: str) -> list[Section]:
     lines, headings = _scan(text)
     named = {part for heading in headings if (part := _named(heading.title, NAMES))}
     synonyms = {part: pattern for part, pattern in SYNONYMS.items() if part not in named}
-    sections = [Section(Heading(-1, 0, ""), None)]
+    sections, grouped, previous = [Section(Heading(-1, 0, ""), None)], None, -1
     for heading in headings:
         current, part, title = sections[-1], _named(heading.title, NAMES), read_title(heading.title)
         holds_tasks = current.part in (Part.TASKS, Part.BOARD)
-        # Under "# Lessons", a "##" is one of its groups if the lessons begin with one.
-        first = next((row for row in range(current.row + 1, heading.row) if lines[row].strip()), heading.row)
-        has_groups = holds_tasks or (current.part is Part.LESSONS and lines[first].startswith("#"))
+        if current.part is Part.LESSONS and previous == current.row and _is_blank(lines[previous + 1 : heading.row]):
+            grouped = current  # under "# Lessons", a "##" is one of its groups if the lessons begin with one
+        has_groups, previous = holds_tasks or grouped is current, heading.row
         is_inner = heading.level > max(current.level, 0 if has_groups else 2)
         if title.is_task or title.is_phase or not title.text:
             is_inner |= holds_tasks and heading.level >= current.level
@@ -44,6 +44,10 @@ def read_sections(text: str) -> list[Section]:
     for section, end in zip(sections, [*(after.row for after in sections[1:]), len(lines)], strict=True):
         section.lines = lines[section.row + 1 : end]
     return sections
+
+
+def _is_blank(lines: list[str]) -> bool:
+    return not "".join(lines).strip()
 
 
 def _scan(text: str) -> tuple[list[str], list[Heading]]:
