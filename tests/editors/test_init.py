@@ -15,7 +15,7 @@ from padwork.editors.table import EDITORS
 from padwork.roles import main_role
 from padwork.workspace.settings import load_settings
 from tests.editors.disk import contents
-from tests.rig import CHECKOUT, Repo
+from tests.rig import CHECKOUT, Repo, need
 
 ALL = [*(f"--editor={name}" for name in EDITORS), "--hooks", "--mcp"]
 RULE = "names no role is ordinary chat"
@@ -128,6 +128,15 @@ def test_a_teammate_with_a_newer_padwork_refreshes_only_what_nobody_changed(bare
     assert [name for name, data in contents(clone).items() if data] == [".cursor/agents/judge.md"]
 
 
+def test_what_a_formatter_rewrote_is_still_padworks(bare_repo):
+    bare_repo.pad("init", *ALL)
+    written = contents(bare_repo)
+    subprocess.run([need("node"), need("node_modules/prettier/bin/prettier.cjs"), "--write", "."], check=True)
+    assert contents(bare_repo) != written
+    bare_repo.pad("init", "--remove")
+    assert contents(bare_repo) == {}
+
+
 def test_an_edited_block_is_left_as_it_is(bare_repo, upgrade):
     bare_repo.pad("init", "--editor", "codex")
     bare_repo.edit("# Padwork", "# Our Padwork", "AGENTS.md")
@@ -153,6 +162,7 @@ def test_models_are_kept_and_sharing_one_is_pointed_out(bare_repo):
     assert models(".cursor") == ["big[effort=high]", "fast", "big[effort=high]"]
     assert models(".claude") == ["inherit", "haiku", "inherit"]
     assert "is not a model's id" in bare_repo.pad("init", "--planner-model", "a\nreadonly: true", code=1).stderr
+    assert "no subagents" in bare_repo.pad("init", "--editor=windsurf", "--planner-model=big", code=1).stderr
 
 
 @posix_only
@@ -169,7 +179,7 @@ def test_on_a_terminal_the_models_are_asked_once(bare_repo):
 
 def test_every_editor_gets_the_same_prompt_and_an_override_reaches_all(bare_repo):
     bare_repo.write(
-        ".padwork/roles/judge.md", '---\ndescription: "Judges: \\"all\\" # of it"\n---\nSay """no""" \\n é.'
+        ".padwork/roles/judge.md", '---\ndescription: "Judges: \\"all\\" # it\'s"\n---\nSay """no""" \\n é.'
     )
     bare_repo.pad("init", *ALL)
     _, description, prompt = main_role(bare_repo.root, "judge", chat=True)
@@ -177,7 +187,7 @@ def test_every_editor_gets_the_same_prompt_and_an_override_reaches_all(bare_repo
     assert codex == {"name": "judge", "description": description, "developer_instructions": f"{prompt}\n"}
     for name in (".claude/agents/judge.md", ".github/agents/judge.agent.md"):
         post = frontmatter.loads(bare_repo.read(name))
-        assert (post["description"], post.content) == ('Judges: "all" # of it', prompt)
+        assert (post["description"], post.content) == ('Judges: "all" # it\'s', prompt)
     for name in (".cursor/agents/judge.md", ".windsurf/roles/judge.md"):
         assert bare_repo.read(name).endswith(f"{prompt}\n")
 

@@ -70,7 +70,9 @@ def test_a_claude_code_subagent_has_its_own_prompt_model_and_reminder(planned, m
 def test_claude_code_starts_a_task_over_mcp_and_reads_the_shared_rule_once(planned, model, claude):
     planned.pad("init", "--editor=codex")
     planned.write(".claude/settings.local.json", '{"enabledMcpjsonServers": ["padwork"]}')
-    model.script = in_turn(ToolCall("mcp__padwork__work", {"command": "start"}), "I will stop here.")
+    work = in_turn(ToolCall("mcp__padwork__work", {"command": "start"}), "I will stop here.")
+    wait = ToolCall("Bash", {"command": "sleep 0.3"})
+    model.script = lambda body: work(body) if "mcp__padwork__work" in json.dumps(body) else wait
     claude("Act as Executor")
     assert json.dumps(model.requests[0].body).count(RULE) == 1
     assert planned.states() == {"T1": "doing"}
@@ -92,8 +94,10 @@ def test_codex_loads_the_rule_the_roles_and_the_mcp_server(bare_repo, model):
         base_url = "{model.url}/v1"
         env_key = "OPENAI_API_KEY"
     """)
+    wait = ToolCall("exec_command", {"cmd": "sleep 0.3"})  # Codex begins before its MCP servers are up
+    model.script = lambda body: "Ready." if "mcp__padwork" in tool_names(body) else wait
     run([need("node_modules/.bin/codex"), "exec", "Act as Planner"], model.env)
-    body = model.requests[0].body
+    body = model.requests[-1].body
     assert conversation(body).count(RULE) == 1
     assert "Does one task from the scratchpad" in json.dumps(body["tools"])
     assert "mcp__padwork" in tool_names(body)

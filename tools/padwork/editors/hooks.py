@@ -1,6 +1,6 @@
 """`pad hook`: one entry for every event of Cursor and Claude Code. It runs no check, and never fails.
 
-A conversation takes a role by running `pad start` or `pad brief ROLE`. Every other one gets `{}`.
+A conversation takes a role by running `pad start`, or `pad brief` for Planner or Judge. Every other one gets `{}`.
 """
 
 import json
@@ -20,9 +20,11 @@ MAX_CONTEXT = 10_000  # characters; Cursor drops a longer text whole
 
 _HOLDER = "hook:holder"
 _TAKES_ROLE = re.compile(
-    r"""(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*(?:(?:uv|poetry|pdm)\s+run\s+|timeout\s+\S+\s+|\S*py[\w.]*\s+(?:-m\s+)?)?"""
-    r"""(?:["'][^"'\n]*[/\\]|\S*[/\\])?pad(?:work|\.exe)?["']?\s+(start|brief\s+(?:planner|judge))\b(?!\s+(?:--help|-h))""",
-    re.IGNORECASE,
+    r"""(?:^|[;&|(\n]) [ \t]*                                                     # where a command begins
+    (?:\w+=\S{0,200}[ ])* (?:\w+[ ]run[ ] | timeout[ ]\w+[ ] | \S{0,200}py[\w.]*[ ](?:-m[ ])?)?   # what launches it
+    (?:["'][^"'\n]{0,200}[/\\] | \S{0,200}[/\\])? pad(?:work|\.exe)?["']?         # the program, by any path
+    [ ]+ (start | brief[ ]+(?:planner|judge)) \b""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _REMINDER = (
     "Padwork: {task} is still in progress. As its Executor, finish it and run `pad submit --note '...'`."
@@ -70,7 +72,7 @@ def _after_tool(project: Project, key: str, event: dict[str, Any]) -> str:
     journal, role = project.journal, _role_taken(event)
     known = journal.get(key, {})
     if role == "executor":
-        # Only a start that worked prints the task's title.
+        # Only a start that worked prints the task's heading, or its id in JSON.
         output = json.dumps(event.get("tool_response") or event.get("tool_output"))
         if (task := _doing(project)) and re.search(rf'(?:# |id\\*": \\*"){re.escape(task)}\b', output, re.I):
             reminders = known.get("reminders", 0) if known.get("task") == task else 0

@@ -84,6 +84,8 @@ def init(project: Project, asked: Choices, models: Mapping[str, str], ask: Calla
 def _choose_models(
     project: Project, names: tuple[str, ...], given: Mapping[str, str], ask: Callable[[str], str] | None
 ) -> Iterator[tuple[tuple[str, str], str]]:
+    if given and not any(EDITORS[name].model_line for name in names):
+        raise PadError("This editor has no subagents, so a role has no model of its own.", "leave out the model.")
     for name in names:
         editor, models = EDITORS[name], dict(given)
         if ask and not given and editor.model_line and not (project.root / editor.role.format("planner")).exists():

@@ -14,8 +14,9 @@ from padwork.workspace.errors import PadError
 
 
 def digest(content: str) -> str:
-    """The same for any line endings, with or without a BOM or a last newline."""
-    return hashlib.sha256(content.lstrip("\ufeff").replace("\r\n", "\n").strip().encode()).hexdigest()[:16]
+    """Blind to what checkouts and formatters change: a BOM, line endings, blank lines and trailing spaces."""
+    lines = filter(None, map(str.rstrip, content.lstrip("\ufeff").splitlines()))
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:16]
 
 
 def _newline(text: str) -> str:

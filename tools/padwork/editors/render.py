@@ -92,7 +92,8 @@ def _role(root: Path, editor: Editor, name: str, model: str | None) -> File:
     content = editor.role_form.format(
         name=name,
         description=re.sub(r"-{3,}", "-", role.description),
-        quoted_description=json.dumps(role.description, ensure_ascii=False),
+        yaml_description=role.description.replace("'", "''"),
+        toml_description=json.dumps(role.description, ensure_ascii=False),
         model=editor.model_line.format(model) if model not in ("", "inherit") else editor.no_model,
         prompt=role.prompt,
         escaped_prompt=role.prompt.replace("\\", "\\\\").replace('"""', '""\\"'),

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from padwork import __version__
 from padwork.protocol import anyone, executor, planner
+from padwork.protocol.verify import verify
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task, given_fields, read_ids
 from padwork.workspace.errors import PadError
@@ -33,7 +34,8 @@ class Call(BaseModel, extra="forbid"):
 
 
 class Read(Call):
-    """Anyone. brief: for `role`. show: a task, or goal, criteria, guards, lessons. diff: of a task. log: by words."""
+    """Anyone. A brief is for a `role`. `id` is a task's; for show also goal, criteria, guards or lessons;
+    for status, all; for log, words."""
 
     effect = _READS
     command: Literal["brief", "status", "show", "diff", "log"]
@@ -142,7 +144,7 @@ class Verify(Call):
     effect = _RUNS
 
     def run(self, store: Store) -> Reply:
-        return anyone.verify(store)
+        return verify(store)
 
 
 TOOLS = {tool.__name__.lower(): tool for tool in Call.__subclasses__()}

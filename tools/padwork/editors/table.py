@@ -8,9 +8,9 @@ NO_MCP = ("`pad mcp` needs the mcp extra.", "Install Padwork again from its clon
 
 # Cursor reads front matter line by line and keeps any quotes, so its values are bare; the others read YAML or TOML.
 _BARE = "---\nname: {name}\ndescription: {description}\n{model}---\n{prompt}\n"
-_YAML = "---\nname: {name}\ndescription: {quoted_description}\n{model}---\n{prompt}\n"
+_YAML = "---\nname: {name}\ndescription: '{yaml_description}'\n{model}---\n{prompt}\n"
 _TOML = (
-    'name = "{name}"\ndescription = {quoted_description}\n{model}developer_instructions = """\n{escaped_prompt}\n"""\n'
+    'name = "{name}"\ndescription = {toml_description}\n{model}developer_instructions = """\n{escaped_prompt}\n"""\n'
 )
 
 
