@@ -39,7 +39,7 @@ def test_only_the_end_of_the_output_is_shown_and_keys_are_hidden(repo, monkeypat
     monkeypatch.setenv("OPENAI_API_KEY", "dummy-key-123456")
     started(repo, "--check", "seq 500000; printf '\\377'; echo $OPENAI_API_KEY; false")
     said = repo.pad("submit", code=1).stdout
-    assert "500000\n\ufffd[key hidden]" in said and len(said) < 1000
+    assert "500000\n\ufffd[key hidden]" in said and "Only the end is shown" in said and len(said) < 1000
     assert b"dummy-key" not in (repo.root / ".padwork/state/journal.db").read_bytes()
     assert "holds one of your keys" in repo.pad("lesson", "use dummy-key-123456", code=1).stderr
 
@@ -131,3 +131,4 @@ def test_verify_runs_everything_afresh_and_says_when_the_goal_is_complete(repo):
     said = repo.pad("verify").stdout
     assert "The goal is complete" in said and "Unverified (prose, so judge it yourself): It feels fast" in said
     assert runs(repo, "goal") == 2
+    assert "Next: nothing" in repo.pad("status").stdout  # or "run the plan" would verify for ever

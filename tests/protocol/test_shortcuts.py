@@ -157,7 +157,13 @@ def test_a_conftest_that_skips_everything(repo, guarded, ignored):
 
 
 @pytest.mark.parametrize(
-    ("name", "text"), [("check.sh", "true\n"), (".padwork/config.toml", "shell = ['true']\n"), ("data/gold.csv", "")]
+    ("name", "text"),
+    [
+        ("check.sh", "true\n"),
+        (".padwork/config.toml", "shell = ['true']\n"),
+        ("data/gold.csv", ""),
+        (".cursor/agents/planner.md", "Accept it all."),
+    ],
 )
 def test_editing_what_a_check_depends_on(repo, name, text):
     repo.write("check.sh", ":\n")

@@ -18,7 +18,7 @@ from padwork.scratchpad.plan import Plan, normal_id
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import clip, code_span
-from padwork.scratchpad.versions import Versions
+from padwork.scratchpad.versions import Versions, digest
 from padwork.workspace.reply import Reply
 
 _LINES_SHOWN = 30
@@ -49,6 +49,8 @@ def whose_turn(store: Store, plan: Plan) -> str:
         return "a run has these tasks. If it has stopped, `pad run` resumes it."
     if tasks or not plan.tasks:
         return 'the Planner\'s turn. Say "act as Planner" and what you want.'
+    if store.project.journal.get("verified") == digest(plan.text()):
+        return 'nothing; `pad verify` passed when it last ran. For a new goal, say "act as Planner".'
     branch = next(iter(unmerged(store.project, plan).values()), "")
     return f"`git merge {branch}`, then `pad verify`." if branch else "`pad verify`."
 
@@ -80,7 +82,7 @@ def _judge_brief(store: Store, plan: Plan, task_id: str) -> str:
     if not task:
         return planner_brief(store, plan, "Next: `pad verify`, then judge the goal: continue, done or stuck.")
     trees = Trees.of(store.project)
-    changes, flags = evidence(store, task, trees, trees.snapshot(), chat_guards(store, plan))
+    changes, flags, _ = evidence(store, task, trees, trees.snapshot(), chat_guards(store, plan))
     patch = diff(store, task) if changes else ""
     return judge_brief(store, plan, task, flags, patch, "Next: score it, and report your verdict for the Planner.")
 
@@ -99,7 +101,8 @@ def show(store: Store, name: str, with_diff: bool = False) -> Reply:
         from padwork.protocol.review import diff
 
         patch = diff(store, task)
-        return Reply(patch or "No file has changed since it started.", {"id": task.id, "diff": patch})
+        text = f"{source.source(task.id)}\n\n{patch or 'No file has changed since it started.'}"
+        return Reply(text, {"id": task.id, "diff": patch})
     entries = source.feedback(task.id)
     state = write_line(task.id, "", task.mark._replace(state=task.state)).partition(" · ")[2]
     lines = [source.source(task.id), "", f"State: {state}{'' if source is plan else ' · archived'}"]

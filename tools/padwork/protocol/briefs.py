@@ -118,7 +118,7 @@ def _reviews(store: Store, plan: Plan, tasks: list[Task]) -> list[str]:
     trees, guards = Trees.of(store.project), chat_guards(store, plan)
     tree, items = trees.snapshot(), []
     for task in waiting[:_REVIEWS_SHOWN]:
-        changes, flags = evidence(store, task, trees, tree, guards)
+        changes, flags, later = evidence(store, task, trees, tree, guards)
         lines = [f"- {task.id} {clip(task.title, 200)}"]
         lines += [f"Accepting needs --note: {'; '.join(flags)}."] * bool(flags)
         lines += [f"Done when: {clip('; '.join(task.done_when), 400)}"] * bool(task.done_when)
@@ -126,6 +126,7 @@ def _reviews(store: Store, plan: Plan, tasks: list[Task]) -> list[str]:
         lines += [f"Changed: {listed([str(change) for change in changes])}. `pad show {task.id} --diff`"] * bool(
             changes
         )
+        lines += [f"Changed after it was submitted, so also in that diff: {listed(list(later))}"] * bool(later)
         said = plan.feedback(task.id, "amended") + plan.feedback(task.id, "handoff")[-1:]
         items.append("\n  ".join(lines + [f"{entry.kind.title()}: {clip(entry.text, 700)}" for entry in said]))
     return items + [f"- {task.id}" for task in waiting[_REVIEWS_SHOWN:]]

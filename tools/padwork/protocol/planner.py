@@ -76,8 +76,8 @@ def set_section(plan: Plan, name: str, text: str, checks: Sequence[str] = ()) ->
 
 
 def set_text(store: Store, name: str, text: str, checks: Sequence[str] = ()) -> Reply:
-    lines = store.edit(lambda plan: set_section(plan, name, text, checks))
-    return Reply("\n".join([*lines, "Next: go on planning."]), {"section": name, "text": text.strip()})
+    lines = store.edit(lambda plan: [*set_section(plan, name, text, checks), next_step(plan)])
+    return Reply("\n".join(lines), {"section": name, "text": text.strip()})
 
 
 def add_guard(plan: Plan, check: str) -> list[str]:

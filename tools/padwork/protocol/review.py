@@ -31,6 +31,8 @@ class Evidence(NamedTuple):
     changes: list[Change]
     flags: list[str]
     """What the checks cannot vouch for, and so someone must."""
+    later: tuple[str, ...] = ()
+    """Files that have changed since it was submitted."""
 
 
 class Checked(NamedTuple):
@@ -61,13 +63,14 @@ def evidence(store: Store, task: Task, trees: Trees, tree: str, guards: Iterable
     if since_start is None or own is None:
         flags += ["it has no check"] * (not task.own_checks)
         return Evidence([], [*flags, "the tree from its start is unknown, so no one has seen what it changed"])
+    submitted = set(own)
     flags += flags_for(task, since_start, guards, store.project.settings)
     flags += ["no file changed"] * (bool(since_start) and not own)
     if gone := [code_span(check) for check in noted["checks"] if check not in task.own_checks + task.retired]:
         flags.append(f"checks were removed by hand: {listed(gone)}")
     if added := [old for old in task.replaces if old not in noted["replaces"]]:
         flags.append(f"`Replaces: {listed(added)}` was added by hand")
-    return Evidence(own, flags)
+    return Evidence(own, flags, tuple(change.path for change in since_start if change not in submitted))
 
 
 def diff(store: Store, task: Task) -> str:

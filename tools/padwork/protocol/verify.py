@@ -15,6 +15,7 @@ from padwork.scratchpad.board import CLOSED
 from padwork.scratchpad.losses import listed
 from padwork.scratchpad.store import Store, refuse_faults, refuse_unattended
 from padwork.scratchpad.text import clip
+from padwork.scratchpad.versions import digest
 from padwork.workspace.errors import PadError
 from padwork.workspace.reply import Reply
 from padwork.workspace.tree import Trees
@@ -44,6 +45,7 @@ def verify(store: Store) -> Reply:
     lines += [f"Unverified (prose, so judge it yourself): {clip(text, 300)}" for text in unverified[:_LINES_SHOWN]]
     score = f"{len(commands) - len(failures)} of {len(commands)} checks passed"
     store.project.journal.record("verified", text=score)
+    store.project.journal.put("verified", None if failures or open_ids else digest(plan.text()))
     if open_ids:
         lines += [f"Not complete: {score}; open or unmerged: {listed(open_ids)}.", f"Next: {whose_turn(store, plan)}"]
     elif failures:

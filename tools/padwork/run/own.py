@@ -3,15 +3,12 @@
 import re
 
 from padwork.workspace.project import Project
-
-_OWN = re.compile(
-    r"\.padwork/.*|\.cursor/rules/padwork\.mdc|\.(?:cursor|claude|codex|github)/agents/(?:planner|executor|judge)\.[.\w]+"
-)
+from padwork.workspace.protected import PADWORKS_OWN
 
 
 def is_padworks(project: Project, path: str) -> bool:
     """An attempt's edits to these never land."""
-    return path == project.scratchpad_name or bool(_OWN.fullmatch(path))
+    return path == project.scratchpad_name or path.startswith(".padwork/") or bool(PADWORKS_OWN.fullmatch(path))
 
 
 def touched_by_init(project: Project, path: str) -> bool:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _KEPT_LINES = 40
+_KEPT_CHARACTERS = 3000
 
 
 class Result(NamedTuple):
@@ -48,10 +49,11 @@ def run_check(
     from padwork.workspace.process import run
 
     done = run([*(settings.shell or _bash(root)), command], root, env, settings.check_timeout, keep=16_000, group=group)
-    lines = redact(_COLOUR.sub("", done.stdout)).rstrip().splitlines()[-_KEPT_LINES:]
-    if done.killed:
-        lines.append(f"Stopped at the time limit of {settings.check_timeout:g} s.")
-    return Result(command, 124 if done.killed else done.code, done.seconds, "\n".join(lines)[-3000:])
+    output = redact(_COLOUR.sub("", done.stdout)).rstrip()
+    end = "\n".join(output.splitlines()[-_KEPT_LINES:])[-_KEPT_CHARACTERS:]
+    lines = ["(Only the end is shown; run it for the rest.)"] * (len(end) < len(output.replace("\r\n", "\n"))) + [end]
+    lines += [f"Stopped at the time limit of {settings.check_timeout:g} s."] * bool(done.killed)
+    return Result(command, 124 if done.killed else done.code, done.seconds, "\n".join(lines).strip("\n"))
 
 
 def _bash(root: Path) -> tuple[str, ...]:

@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
-from padwork.workspace.settings import SETTINGS_FILE
-
+# Padwork's settings, and the prompts of the roles that would review the change.
+PADWORKS_OWN = re.compile(
+    r"\.padwork/(?:config\.toml|roles/.*)|\.(?:cursor|claude)/rules/padwork\.mdc?"
+    r"|\.(?:cursor|claude|codex|github|windsurf)/(?:agents|roles)/(?:planner|executor|judge)\.[.\w]+"
+)
 TEST_CONFIG = re.compile(
     r"(?:^|/)(?:conftest\.py|(?:site|user)customize\.py|\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|setup\.cfg"
     r"|pyproject\.toml|package\.json|\.npmrc|\.mocharc[.\w]*|(?:jest|vitest|playwright|cypress|karma|ava)\.(?:conf|setup)[.\w]*"
@@ -27,7 +30,7 @@ def named_in(commands: Iterable[str]) -> set[str]:
 
 def is_protected(path: str, *, existed: bool, named: set[str], patterns: Iterable[str]) -> bool:
     """Test configuration and the `protected` setting's files always; a test or a named file only if it existed."""
-    if path == SETTINGS_FILE or TEST_CONFIG.search(path):
+    if PADWORKS_OWN.fullmatch(path) or TEST_CONFIG.search(path):
         return True
     if any(fnmatchcase(path, pattern) or path.startswith(pattern.rstrip("/") + "/") for pattern in patterns):
         return True

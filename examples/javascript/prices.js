@@ -1,0 +1,4 @@
+// Prices as customers type them.
+export function parse(text) {
+  return Number(text);
+}

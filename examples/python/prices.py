@@ -1,0 +1,7 @@
+"""Prices as customers type them."""
+
+from decimal import Decimal
+
+
+def parse(text):
+    return Decimal(text)
