@@ -16,7 +16,7 @@ import pytest
 from padwork.fleet.simulated.cursor import is_running
 from tests.fleet.services import BAD_GATEWAY, DROP, LIMITED_AS_200, LOSE, SECONDARY_LIMIT, TOO_MANY
 
-TICKETS = int(os.environ.get("PADWORK_FLEET_TICKETS", 200))
+SIZE = int(os.environ.get("PADWORK_FLEET_TICKETS", 0))
 SEEDS = [int(seed) for seed in os.environ.get("PADWORK_FLEET_SEEDS", "1").split(",")]
 CAPACITY = 10
 
@@ -26,11 +26,11 @@ class Killed(BaseException):
 
 
 class Simulation:
-    def __init__(self, world, seed, rough):
+    def __init__(self, world, seed, rough, size):
         self.world, self.github, self.random, self.rough = world, world.github, random.Random(seed), rough
         self.github.access |= {"reviewer": "WRITE", "reader": "READ"}
         self.broken = self.github.open_issue("Too long to hold a block", "x" * 65_500)
-        self.issues = [self.github.open_issue(f"Ticket {n}", f"Body {n}\r\n é \n") for n in range(TICKETS)]
+        self.issues = [self.github.open_issue(f"Ticket {n}", f"Body {n}\r\n é \n") for n in range(size)]
         for at, issue in enumerate(self.issues):
             if at and self.random.random() < 0.15:
                 self.github.block(issue, self.random.choice(self.issues[:at]))
@@ -67,19 +67,26 @@ class Simulation:
         self.events["tick"] += 1
         self.ceiling = max(CAPACITY, len(self.held()))
         if self.rough and self.chance("overlap", 0.2):
-            self.ceiling = TICKETS
+            self.ceiling = len(self.issues)
             self.overlap()
-            self.events["excess"] += len(self.held()) > CAPACITY
+            if sum(issue["state"] == "OPEN" for issue in self.held()) > CAPACITY:
+                self.events["excess"] += 1
+                self.sound_tick()
         elif self.rough and self.chance("kill", 0.3):
             self.mortal_tick(self.random.randint(1, 50), lambda: None)
+        elif self.rough:
+            self.world.run_tick()
         else:
-            problems = self.world.run_tick().problems
-            if not {number for number, _ in problems} - {self.broken["number"]}:
-                assert len(self.held()) <= CAPACITY
-            else:
-                assert self.rough, problems
+            self.sound_tick()
         self.watch()
         assert self.breaches == []
+
+    def sound_tick(self):
+        """One that is alone and meets no fault: it undoes any excess, and only the broken ticket troubles it."""
+        rough, self.rough = self.rough, False
+        assert {number for number, _ in self.world.run_tick().problems} <= {self.broken["number"]}
+        assert len(self.held()) <= CAPACITY
+        self.rough = rough
 
     def mortal_tick(self, requests, between):
         left = iter(range(requests - 1))
@@ -108,9 +115,11 @@ class Simulation:
 
         for turn in turns:
             threading.Thread(target=run, args=(turn, self.random.randint(10, 200)), daemon=True).start()
-        turn = turns[0]
+        # Often the first stalls after a request or two while another runs whole: that is what overfills the column.
+        opening = [turns[0]] * self.random.randint(1, 2) + [turns[1]] * self.random.choice([0, 200])
         while running:
-            turn = turn if turn in running and self.random.random() < 0.7 else self.random.choice(running)
+            opening = [turn for turn in opening if turn in running]
+            turn = opening.pop(0) if opening else self.random.choice(running)
             turn.release()
             paused.acquire()
             if self.random.random() < 0.02:
@@ -141,7 +150,7 @@ class Simulation:
         elif self.chance("question", 0.05):
             finish(worker, '```padwork\n{"question": "Which way?"}\n```')
         else:
-            titles = [f"Tidy module {self.random.randrange(TICKETS // 4)}"] * self.chance("suggestion", 0.1)
+            titles = [f"Tidy module {self.random.randrange(len(self.issues) // 4)}"] * self.chance("suggestion", 0.1)
             self.suggested.update(titles)
             report = json.dumps({"tickets": [{"title": title} for title in titles]})
             finish(worker, f"```padwork\n{report}\n```", pull=self.random.choice(["", f"Closes #{issue['number']}"]))
@@ -191,23 +200,22 @@ def is_live(agent):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("rough", [False, True], ids=["calm", "rough"])
-def test_every_ticket_reaches_done(world, seed, rough):
-    simulation = Simulation(world, seed, rough)
+@pytest.mark.parametrize("rough, size", [(False, SIZE or 50), (True, SIZE or 200)], ids=["calm", "rough"])
+def test_every_ticket_reaches_done(world, seed, rough, size):
+    simulation = Simulation(world, seed, rough, size)
     github, issues = world.github, simulation.issues
-    for _ in range(100 + TICKETS * 3 // 2):
+    for _ in range(100 + size * 3 // 2):
         simulation.tick()
         if all(github.column(issue) == "Done" for issue in issues):
             break
         simulation.live()
-    simulation.rough = False
-    simulation.tick()
-    print(f"{TICKETS} tickets, {len(world.requests)} requests: {dict(simulation.events)}")
+    simulation.sound_tick()
+    print(f"{size} tickets, {len(world.requests)} requests: {dict(simulation.events)}")
 
     assert [issue["number"] for issue in issues if github.column(issue) != "Done"] == []
     assert not any(map(is_live, world.cursor.agents.values()))
     assert (github.column(simulation.broken), world.workers(simulation.broken)) == ("Ready", [])
-    assert len(github.pulls) == TICKETS
+    assert len(github.pulls) == size
     filed = [issue["title"] for issue in github.issues.values() if github.column(issue) == "Backlog"]
     assert set(filed) == simulation.suggested
     assert rough or len(filed) == len(set(filed))

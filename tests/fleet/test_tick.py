@@ -224,6 +224,15 @@ def test_an_excess_is_undone_at_the_cost_of_the_least_work(world):
     assert world.block(first)["nudge_count"] == 0
 
 
+def test_the_next_tick_undoes_the_excess_of_two_that_overlapped(world):
+    issues = [world.github.open_issue(f"Ticket {n}") for n in range(25)]
+    world.run_tick(lambda: len(world.requests) == 1 and world.tick())
+    assert [world.github.column(issue) for issue in issues].count("In Progress") == 20
+    world.tick()
+    assert [world.github.column(issue) for issue in issues] == ["In Progress"] * 10 + ["Ready"] * 15
+    assert [any(map(is_running, world.workers(issue))) for issue in issues] == [True] * 10 + [False] * 15
+
+
 def test_a_question_goes_to_the_issue_and_the_answer_to_the_worker(world):
     issue = world.started()
     world.cursor.finish(world.worker(issue), report(question="Shall I ask @everyone?\n```"))
