@@ -65,7 +65,7 @@ def test_amending_a_done_tasks_check_sends_it_back_to_review(repo):
     assert repo.states() == {task: "done"}
     repo.pad("amend", task, "--check", "test -s a", "--reason", "stricter")
     assert repo.states() == {task: "review"}
-    assert "stricter (changed check; no longer runs `test -f a`)" in repo.read()
+    assert "amended: stricter (changed check)\n- T1 retired: `test -f a` by that amendment" in repo.read()
 
 
 def test_archive_keeps_checks_handoffs_and_ids(repo):

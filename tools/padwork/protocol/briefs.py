@@ -127,7 +127,7 @@ def _reviews(store: Store, plan: Plan, tasks: list[Task]) -> list[str]:
             changes
         )
         lines += [f"Changed after it was submitted, so also in that diff: {listed(list(later))}"] * bool(later)
-        said = plan.feedback(task.id, "amended") + plan.feedback(task.id, "handoff")[-1:]
+        said = plan.feedback(task.id, "amended", "retired") + plan.feedback(task.id, "handoff")[-1:]
         items.append("\n  ".join(lines + [f"{entry.kind.title()}: {clip(entry.text, 700)}" for entry in said]))
     return items + [f"- {task.id}" for task in waiting[_REVIEWS_SHOWN:]]
 

@@ -42,7 +42,7 @@ def next_step(plan: Plan) -> str:
     if blocked := [task.id for task in tasks if task.state is State.BLOCKED]:
         return f"Next: unblock {listed(blocked)}, with `pad answer ID '...'`, `pad amend` or `pad drop`."
     if ready := next((task for task in tasks if task.state is State.DOING or rules.is_ready(plan, task)), None):
-        return f"Next: if the plan is whole, stop; it is the Executor's turn ({ready.id})."
+        return f"Next: unless the plan needs changing, it is the Executor's turn ({ready.id})."
     if tasks:
         return "Next: no task can start; correct their needs with `pad amend`."
     if plan.tasks:

@@ -66,10 +66,11 @@ def amend(plan: Plan, task_id: str, reason: str, **fields: Any) -> Task:
     _require_tasks(plan, (*fields.get("needs", ()), *fields.get("replaces", ())))
     task = plan.change(before.id, **fields)
     _refuse_circle(plan, task)
-    gone = [code_span(check) for check in before.own_checks if check not in task.own_checks]
     changed = [LABELS.get(name, name).lower() for name in fields if getattr(before, name) != getattr(task, name)]
-    details = [f"changed {', '.join(changed)}"] * bool(changed) + [f"no longer runs {', '.join(gone)}"] * bool(gone)
-    plan.note(task.id, "amended", reason.strip() + (f" ({'; '.join(details)})" if details else ""))
+    plan.note(task.id, "amended", reason.strip() + f" (changed {', '.join(changed)})" * bool(changed))
+    for check in before.own_checks:
+        if check not in task.own_checks:  # on a line of its own, which no Executor takes for a requirement
+            plan.note(task.id, "retired", f"{code_span(check)} by that amendment")
     if before.state in (State.BLOCKED, State.DROPPED):
         _reopen(plan, task)
     if has_passed(before) and task.state is not State.DONE:
