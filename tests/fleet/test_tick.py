@@ -226,7 +226,7 @@ def test_an_excess_is_undone_at_the_cost_of_the_least_work(world):
 
 def test_the_next_tick_undoes_the_excess_of_two_that_overlapped(world):
     issues = [world.github.open_issue(f"Ticket {n}") for n in range(25)]
-    world.run_tick(lambda: len(world.requests) == 1 and world.tick())
+    world.run_tick(lambda: len(world.requests) == 2 and world.tick())
     assert [world.github.column(issue) for issue in issues].count("In Progress") == 20
     world.tick()
     assert [world.github.column(issue) for issue in issues] == ["In Progress"] * 10 + ["Ready"] * 15
