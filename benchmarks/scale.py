@@ -55,9 +55,8 @@ def make(folder: Path, env: dict[str, str], tasks: int, lessons: int, events: in
     journal = Project(root).journal
     with journal.lock():
         for number in range(events):
-            journal.record(
-                ("started", "submitted", "accepted", "lesson")[number % 4], f"T{number % 10 + 1}", "words " * 30
-            )
+            kind = ("started", "submitted", "accepted", "lesson")[number % 4]
+            journal.record(kind, f"T{number // 4 % 5000 + 1}", "words " * 30, checks=[], changes=[], flaky=[])
         journal.put("hook:c", {"role": "planner"})
     return root
 

@@ -99,3 +99,8 @@ def test_the_screenshot_workflow_of_devin_cursorrules_runs_unchanged(project, mo
     assert answer == repr("Paris é\n")
     assert "data:image/png;base64," in conversation(model.requests[0].body)
     shutil.rmtree(Path(path).parent)
+
+
+def test_the_scripts_fit_the_line_length_of_the_projects_that_they_land_in():
+    lines = [line for script in CHECKOUT.glob("tools/*.py") for line in script.read_text().splitlines()]
+    assert max(map(len, lines)) <= 79

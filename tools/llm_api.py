@@ -1,5 +1,7 @@
-#!/usr/bin/env python3
-"""Ask a model: `python tools/llm_api.py --prompt "..."`. The same as `pad llm`; see --help."""
+"""Ask a model: `python tools/llm_api.py --prompt "..."`.
+
+The same as `pad llm`; see --help.
+"""
 
 from __future__ import annotations
 
@@ -12,11 +14,14 @@ from importlib.util import find_spec
 
 
 def _pad() -> list[str]:
-    """The padwork package, beside this file or installed, if this Python can run it; else `pad` on PATH."""
-    package = PathFinder.find_spec("padwork", [os.path.dirname(os.path.abspath(__file__)), *sys.path])
-    if sys.version_info >= (3, 11) and package and package.origin and find_spec("html_to_markdown"):
+    """Find padwork beside this file or installed; else `pad` on PATH."""
+    here = os.path.dirname(os.path.abspath(__file__))
+    package = PathFinder.find_spec("padwork", [here, *sys.path])
+    can_run = sys.version_info >= (3, 11) and find_spec("html_to_markdown")
+    if can_run and package and package.origin:
         return [sys.executable, os.path.dirname(package.origin)]
-    return [shutil.which("pad") or sys.exit("Padwork is not installed.\nNext: install it, so that `pad` is on PATH.")]
+    missing = "Padwork is not installed.\nNext: put `pad` on your PATH."
+    return [shutil.which("pad") or sys.exit(missing)]
 
 
 def query_llm(
@@ -26,15 +31,24 @@ def query_llm(
     provider: str | None = None,
     image_path: str | None = None,
 ) -> str | None:
-    """The model's reply; or None, with the cause on stderr."""
+    """Return the model's reply; or None, with the cause on stderr."""
     if client is not None:
-        raise TypeError("query_llm takes no client: pass provider= and model=.")
-    flags = {"model": model, "provider": provider, "image": image_path}
-    argv = [*_pad(), "llm", *(f"--{name}={value}" for name, value in flags.items() if value)]
-    done = subprocess.run(argv, input=prompt, stdout=subprocess.PIPE, encoding="utf-8", check=False)
+        message = "query_llm takes no client: pass provider= and model=."
+        raise TypeError(message)
+    given = {"model": model, "provider": provider, "image": image_path}
+    flags = [f"--{name}={value}" for name, value in given.items() if value]
+    done = subprocess.run(
+        [*_pad(), "llm", *flags],
+        input=prompt,
+        stdout=subprocess.PIPE,
+        encoding="utf-8",
+        check=False,
+    )
     return None if done.returncode else done.stdout[:-1]
 
 
 if __name__ == "__main__":
     argv = [*_pad(), "llm", *sys.argv[1:]]
-    sys.exit(subprocess.call(argv) if os.name == "nt" else os.execv(argv[0], argv))
+    if os.name == "nt":
+        sys.exit(subprocess.call(argv))
+    os.execv(argv[0], argv)

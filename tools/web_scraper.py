@@ -1,5 +1,7 @@
-#!/usr/bin/env python3
-"""Read pages as markdown: `python tools/web_scraper.py URL...`. The same as `pad fetch`; see --help."""
+"""Read pages as markdown: `python tools/web_scraper.py URL...`.
+
+The same as `pad fetch`; see --help.
+"""
 
 from __future__ import annotations
 
@@ -12,13 +14,18 @@ from importlib.util import find_spec
 
 
 def _pad() -> list[str]:
-    """The padwork package, beside this file or installed, if this Python can run it; else `pad` on PATH."""
-    package = PathFinder.find_spec("padwork", [os.path.dirname(os.path.abspath(__file__)), *sys.path])
-    if sys.version_info >= (3, 11) and package and package.origin and find_spec("html_to_markdown"):
+    """Find padwork beside this file or installed; else `pad` on PATH."""
+    here = os.path.dirname(os.path.abspath(__file__))
+    package = PathFinder.find_spec("padwork", [here, *sys.path])
+    can_run = sys.version_info >= (3, 11) and find_spec("html_to_markdown")
+    if can_run and package and package.origin:
         return [sys.executable, os.path.dirname(package.origin)]
-    return [shutil.which("pad") or sys.exit("Padwork is not installed.\nNext: install it, so that `pad` is on PATH.")]
+    missing = "Padwork is not installed.\nNext: put `pad` on your PATH."
+    return [shutil.which("pad") or sys.exit(missing)]
 
 
 if __name__ == "__main__":
     argv = [*_pad(), "fetch", *sys.argv[1:]]
-    sys.exit(subprocess.call(argv) if os.name == "nt" else os.execv(argv[0], argv))
+    if os.name == "nt":
+        sys.exit(subprocess.call(argv))
+    os.execv(argv[0], argv)

@@ -12,7 +12,7 @@ from padwork.fleet.service import Service, expected_shapes
 from padwork.llm.variables import Variables
 from padwork.workspace.errors import PadError
 from padwork.workspace.project import Project
-from padwork.workspace.settings import SETTINGS_FILE, FleetSettings
+from padwork.workspace.settings import FleetSettings
 
 _SERVICES = {
     "GitHub": ("github_url", github.KEY_NAMES, github.KEY_HELP, 30),
@@ -20,19 +20,11 @@ _SERVICES = {
 }
 
 
-class _Variables(Variables):
-    """With the settings file as the last place to look for an address, under the same rule as `.env`."""
-
-    def __init__(self, project: Project, variable: str, address: str) -> None:
-        super().__init__(project.root)
-        self._add({variable: address}, project.root / SETTINGS_FILE)
-
-
 @contextmanager
 def connect(project: Project, name: str) -> Iterator[Service]:
     setting, key_names, key_help, timeout = _SERVICES[name]
     variable = f"PADWORK_{setting.upper()}"
-    variables = _Variables(project, variable, getattr(project.settings.fleet, setting))
+    variables = Variables(project.root, {variable: getattr(project.settings.fleet, setting)})
     key_name = next(filter(variables.get, key_names), "")
     key, address = variables.get(key_name), variables.get(variable).rstrip("/")
     if not key or not (key.isascii() and key.isprintable()):

@@ -84,9 +84,8 @@ class _Tick:
                 if ticket.closed:
                     self._act(ticket, decide.release(ticket, None))
                 elif decide.may_start(ticket, block := read_block(ticket), self.settings):
-                    with_block(
-                        ticket.body, block.of_attempt(ticket, block.attempt + 1)
-                    )  # no worker without room for it
+                    # Raises if the body has no room for the block: no worker is launched that cannot be recorded.
+                    with_block(ticket.body, block.of_attempt(ticket, block.attempt + 1))
                     failed += 1
                     self._tend(Seen(ticket, block, self._worker(ticket, block)))
                     failed -= 1

@@ -9,24 +9,24 @@ from padwork.workspace.errors import PadError
 from padwork.workspace.files import read_text
 from padwork.workspace.git import git_paths
 from padwork.workspace.keys import conceal, without_keys
+from padwork.workspace.settings import SETTINGS_FILE
 
 ENV_FILES = (".env.local", ".env")
 _PLACEHOLDER = re.compile(r"your[_-].*[_-]here", re.IGNORECASE)  # left over from a copied .env.example
-_SDK_HEADERS = (
-    "OPENAI_CUSTOM_HEADERS",
-    "ANTHROPIC_CUSTOM_HEADERS",
-)  # the SDKs send these unasked; they often hold keys
+# The SDKs send these unasked, and they often hold keys.
+_SDK_HEADERS = ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS")
 
 
 class Variables:
     """The first value that is not blank wins. Nothing is put into `os.environ`, so no child inherits a file's keys."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, from_settings: dict[str, str] | None = None) -> None:
         self._found: dict[str, tuple[str, Path | None]] = {}
         self._add(dict(os.environ), None)
         for path in (root / name for name in ENV_FILES):
             if path.is_file():
                 self._add(_read(path), path)
+        self._add(from_settings or {}, root / SETTINGS_FILE)
 
     def _add(self, values: dict[str, str], source: Path | None) -> None:
         harmless = without_keys(values)
