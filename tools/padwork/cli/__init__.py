@@ -1,5 +1,7 @@
 """The `pad` command: parse, call one function, print. A command's module loads only when it is called."""
 
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -50,6 +52,9 @@ def pad() -> None:
 
 
 def main(args: list[str] | None = None) -> None:
+    # A big plan, or an SDK's import, makes a great many objects and no garbage: searching them for some is wasted.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -1,7 +1,5 @@
 """`pad llm` and `pad cost`."""
 
-import atexit
-import gc
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -48,9 +46,6 @@ def llm(
     from padwork.llm import ask_model
     from padwork.llm.prompt import compose
 
-    # An SDK's import makes a great many objects and no garbage; searching them for some slows every call.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     project = Project.find()
     live = not wants_json() and (sys.stdout.isatty() if stream is None else stream)
     message = compose(project.root, prompt, words, files, images)
