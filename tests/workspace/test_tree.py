@@ -77,3 +77,35 @@ def test_a_file_can_become_a_folder_and_back(repo):
     repo.write("README.md/inside", "x")
     trees = Trees.of(Project(repo.root))
     assert {change.path for change in trees.changes(before, tree(repo.root))} == {"README.md", "README.md/inside"}
+
+
+@pytest.mark.parametrize("mark", ["--assume-unchanged", "--skip-worktree"])
+def test_an_edit_counts_even_if_git_was_told_to_overlook_it(repo, mark):
+    repo.git("update-index", mark, "README.md")
+    before = tree(repo.root)
+    repo.write("README.md", "Edited.")
+    assert tree(repo.root) != before
+
+
+def test_files_outside_a_sparse_checkout_are_not_deleted(repo):
+    repo.write("far/a", "1")
+    repo.commit()
+    before = tree(repo.root)
+    repo.git("sparse-checkout", "set", "near")
+    assert not (repo.root / "far").exists() and tree(repo.root) == before
+
+
+def test_it_is_known_when_git_would_refuse_a_files_line_endings(repo):
+    repo.git("config", "core.autocrlf", "true")
+    repo.git("config", "core.safecrlf", "true")
+    repo.write("unix.txt", "one\n")
+    tree(repo.root)
+
+
+def test_git_settings_given_in_the_environment_still_hold(repo, monkeypatch):
+    before = tree(repo.root)
+    ignored = repo.write("../ignored", "*.log\n")
+    for name, value in {"COUNT": "1", "KEY_0": "core.excludesFile", "VALUE_0": str(ignored)}.items():
+        monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
+    repo.write("run.log", "x")
+    assert tree(repo.root) == before

@@ -65,7 +65,7 @@ class Trees:
         try:
             top, _, index, _, prefix = self._layout
             with tempfile.TemporaryDirectory(dir=self._objects.parent) as scratch:
-                env = {**self.env, "GIT_INDEX_FILE": os.path.join(scratch, "index"), **_PLAIN_INDEX}
+                env = {**self.env, "GIT_INDEX_FILE": os.path.join(scratch, "index"), **_git_settings()}
                 if os.path.isfile(index):
                     shutil.copy2(index, env["GIT_INDEX_FILE"])
                 self._stage(Path(top), prefix, env)
@@ -74,9 +74,8 @@ class Trees:
             return ""
 
     def _stage(self, top: Path, prefix: str, env: Mapping[str, str]) -> None:
-        git(
-            top, "update-index", "-q", "--unmerged", "--really-refresh", env=env, ok=(0, 1)
-        )  # sees past assume-unchanged
+        # This refresh sees past assume-unchanged.
+        git(top, "update-index", "-q", "--unmerged", "--really-refresh", env=env, ok=(0, 1))
         files, stand_ins = [], {prefix + name: "" for name in self._without}
         for path in _changed(top, prefix, env):
             if path not in stand_ins:
@@ -85,17 +84,8 @@ class Trees:
                 else:
                     files.append(path)
         if files:
-            git(
-                top,
-                "update-index",
-                "--add",
-                "--remove",
-                "--replace",
-                "-z",
-                "--stdin",
-                stdin="\0".join(files) + "\0",
-                env=env,
-            )
+            names = "".join(f"{path}\0" for path in files)
+            git(top, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=names, env=env)
         # A stand-in is entered as a link to a commit, which needs no object; mode 0 takes an entry out.
         width = 64 if self._layout[3] == "sha256" else 40
         entries = (
@@ -126,7 +116,18 @@ class Trees:
         return patch(Path(self._layout[0]), old, new, self.env)
 
 
-_PLAIN_INDEX = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.splitIndex", "GIT_CONFIG_VALUE_0": "false"}
+def _git_settings() -> dict[str, str]:
+    """What a snapshot needs of git, after any settings that the environment already gives it."""
+    wanted = {
+        "core.splitIndex": "false",
+        "core.safecrlf": "false",
+        "core.sparseCheckout": "true",  # under which a file that is present counts, even if marked skip-worktree
+    }
+    given = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    env = {"GIT_CONFIG_COUNT": str(given + len(wanted))}
+    for number, (key, value) in enumerate(wanted.items(), given):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return env
 
 
 def _changed(top: Path, prefix: str, env: Mapping[str, str]) -> Iterator[str]:
