@@ -180,3 +180,7 @@ def test_everyday_commands_import_only_what_they_use(repo, command):
     )
     assert loaded - sys.stdlib_module_names == {"click", "padwork", "pyromark"}
     assert not loaded & {"subprocess", "tempfile", "tomllib", "asyncio", "logging", "difflib"}
+
+
+def test_the_journal_can_be_searched_for_bytes_that_are_not_text(repo):
+    assert "Nothing in the journal matches" in repo.pad("log", "\udcff").stdout

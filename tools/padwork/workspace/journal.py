@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,11 +35,18 @@ class Event(NamedTuple):
 
 
 class Journal:
-    """One connection, safe to share between threads. `path` None keeps it in memory."""
+    """One connection, safe to share between threads. With `copy`, it works in memory and leaves the file alone."""
 
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path, *, copy: bool = False) -> None:
         self._mutex = threading.RLock()
-        self._db = sqlite3.connect(path or ":memory:", timeout=60, isolation_level=None, check_same_thread=False)
+        try:
+            where = ":memory:" if copy else path
+            self._db = sqlite3.connect(where, timeout=60, isolation_level=None, check_same_thread=False)
+            if copy and path.is_file():
+                with closing(sqlite3.connect(path)) as source:
+                    source.backup(self._db)
+        except sqlite3.DatabaseError as error:
+            raise _explain(error) from None
         self.sql("PRAGMA synchronous = NORMAL")
         [(found,)] = self.sql("PRAGMA user_version")
         if found > FORMAT:
@@ -57,11 +64,8 @@ class Journal:
         try:
             with self._mutex:
                 return self._db.execute(statement, values).fetchall()
-        except sqlite3.OperationalError as error:
-            raise PadError(f"The journal cannot be used: {error}.", "check the disk and .padwork/state/.") from None
         except sqlite3.DatabaseError as error:
-            fix = "delete .padwork/state/; it holds only history, and the plan is safe in the scratchpad."
-            raise PadError(f"The journal is damaged: {error}.", fix) from None
+            raise _explain(error) from None
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -101,7 +105,7 @@ class Journal:
         used = [(test, value) for test, value in tests if value]
         where = " AND ".join(test for test, _ in used) or "1"
         query = f"SELECT at, kind, task, text, data FROM events WHERE {where} ORDER BY id DESC LIMIT ?"
-        rows = self.sql(query, *(value for _, value in used), limit)
+        rows = self.sql(query, *(value.encode(errors="replace").decode() for _, value in used), limit)
         return [Event._make((*row[:4], json.loads(row[4]))) for row in reversed(rows)]
 
     def get(self, key: str, default: Any = None) -> Any:
@@ -122,3 +126,10 @@ class Journal:
 
     def forget(self, prefix: str) -> None:
         self.sql("DELETE FROM facts WHERE key >= ? AND key < ?", prefix, prefix + "\U0010ffff")
+
+
+def _explain(error: sqlite3.DatabaseError) -> PadError:
+    if isinstance(error, sqlite3.OperationalError):
+        return PadError(f"The journal cannot be used: {error}.", "check the disk and .padwork/state/.")
+    fix = "delete .padwork/state/; it holds only history, and the plan is safe in the scratchpad."
+    return PadError(f"The journal is damaged: {error}.", fix)

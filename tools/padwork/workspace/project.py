@@ -44,12 +44,16 @@ class Project:
     def state(self) -> Path:
         """The folder of local history, made on first use. It ignores itself in git."""
         folder = self.root / ".padwork" / "state"
-        if not (folder / ".gitignore").is_file():
+        if not (folder / ".gitignore").is_file() and _can_write(folder):
             folder.mkdir(parents=True, exist_ok=True)
             (folder / ".gitignore").write_bytes(b"*\n")
         return folder
 
     @cached_property
     def journal(self) -> Journal:
-        """In a read-only checkout the journal lives in memory, so that reading still works."""
-        return Journal(self.state / "journal.db" if os.access(self.root, os.W_OK) else None)
+        """Where it cannot be written, a copy in memory stands in, so that reading still works."""
+        return Journal(self.state / "journal.db", copy=not _can_write(self.state))
+
+
+def _can_write(folder: Path) -> bool:
+    return os.access(next(place for place in (folder, *folder.parents) if place.exists()), os.W_OK)
