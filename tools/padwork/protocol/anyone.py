@@ -6,10 +6,7 @@ from typing import Any
 
 from padwork.protocol import rules
 from padwork.protocol.briefs import board_lines, executor_brief, judge_brief, planner_brief, tally
-from padwork.protocol.guards import (
-    chat_guards,
-    unmerged,
-)
+from padwork.protocol.guards import chat_guards, unmerged
 from padwork.protocol.problems import problems
 from padwork.scratchpad.board import CLOSED, State, write_line
 from padwork.scratchpad.losses import listed
@@ -43,8 +40,8 @@ def whose_turn(store: Store, plan: Plan) -> str:
     tasks = [task for task in plan.tasks.values() if task.state not in CLOSED]
     if waiting := [task.id for task in tasks if task.state in (State.REVIEW, State.BLOCKED)]:
         return f'the Planner\'s turn, for {listed(waiting)}. Say "act as Planner".'
-    if ready := rules.current(plan) or next(([task] for task in tasks if rules.is_ready(plan, task)), []):
-        return f'the Executor\'s turn, for {ready[0].id}. Say "act as Executor".'
+    if ready := _next_task(plan):
+        return f'the Executor\'s turn, for {ready.id}. Say "act as Executor".'
     if any(task.mark.branch for task in tasks):
         return "a run has these tasks. If it has stopped, `pad run` resumes it."
     if tasks or not plan.tasks:
@@ -69,9 +66,8 @@ def brief(store: Store, role: str, task_id: str = "") -> Reply:
 
 
 def _next_task(plan: Plan) -> Task | None:
-    return next(iter(rules.current(plan)), None) or next(
-        (t for t in plan.tasks.values() if rules.is_ready(plan, t)), None
-    )
+    ready = (task for task in plan.tasks.values() if rules.is_ready(plan, task))
+    return next(iter(rules.current(plan) or ready), None)
 
 
 def _judge_brief(store: Store, plan: Plan, task_id: str) -> str:

@@ -97,16 +97,17 @@ def apply(store: Store, plan: Plan, decision: Decision, seen: Plan, parent: str 
 
 def _set_sections(plan: Plan, decision: Decision, seen: Plan) -> list[str]:
     """A reply can add to the criteria's checks, and never take one away."""
-    texts = {name: getattr(decision, name).strip() for name in planner.SECTIONS}
-    prose, checks = plan.criteria()
-    new_checks = tuple(dict.fromkeys([*checks, *(check.strip() for check in decision.criteria_checks)]))
-    changes = []
+    checks, changes = plan.criteria()[1], []
     for name, part in planner.SECTIONS.items():
-        if texts[name] or (name == "criteria" and new_checks != checks):
+        if text := getattr(decision, name).strip():
             _require_unchanged(f"The {name} section", seen.prose(part), plan.prose(part))
-            plan.set_prose(part, texts[name] or prose, new_checks if name == "criteria" else ())
+            plan.set_prose(part, text, checks if name == "criteria" else ())
             changes.append(f"Set the {name}.")
-    return changes
+    given = dict.fromkeys(check.strip() for check in decision.criteria_checks)
+    if new := tuple(check for check in given if check and check not in checks):
+        plan.add_criteria(new)
+        changes.append("Set the criteria.")
+    return list(dict.fromkeys(changes))
 
 
 def _require_unchanged(what: str, then: str, now: str) -> None:

@@ -43,7 +43,7 @@ def unmerged(project: Project, plan: Plan) -> dict[str, str]:
 
 def in_force(guards: Iterable[Guard], tasks: Iterable[Task], left_out: Collection[str] = ()) -> dict[str, str]:
     """Each distinct command, with the first task that it protects. Those that `tasks` replace are suspended."""
-    suspended = {old for task in tasks for old in task.replaces}.union(left_out)
+    suspended = {old for task in tasks for old in task.replaced}.union(left_out)
     found: dict[str, str] = {}
     for command, owner in guards:
         if owner not in suspended and not found.get(command):

@@ -155,13 +155,11 @@ def accept(store: Store, task_ids: Sequence[str], note: str = "") -> Reply:
 def retire_guard(store: Store, plan: Plan, check: str, reason: str) -> str:
     """Within an edit: end a guard, or a check among the success criteria."""
     check = check.strip()
-    prose, criteria = plan.criteria()
-    known = {guard.command for guard in plan.guards() + store.held()}.union(criteria)
+    known = {guard.command for guard in plan.guards() + store.held()}.union(plan.criteria()[1])
     if check not in known:
         fix = f"the nearest is {code_span(nearest(check, known))}." if known else "there are no guards to retire."
         raise PadError(f"{code_span(check)} is not a guard.", fix)
-    if check in criteria:
-        plan.set_prose(Part.CRITERIA, prose, tuple(other for other in criteria if other != check))
+    plan.end_criterion(check)
     rules.retire(plan, check, reason)
     store.let_go(lambda guard: guard.command == check)
     return f"{code_span(check)} is retired."

@@ -24,7 +24,7 @@ def waiting_for(plan: Plan, task: Task) -> list[str]:
 
 
 def children(plan: Plan, task: Task) -> list[Task]:
-    return [child for child in plan.tasks.values() if child.parent == task.id] if task.role == "planner" else []
+    return [plan.tasks[child] for child in plan.child_ids.get(task.id, ())] if task.role == "planner" else []
 
 
 def is_ready(plan: Plan, task: Task) -> bool:
@@ -163,10 +163,10 @@ def hand_in(plan: Plan, task_id: str, handoff: str) -> Task:
 def accept(plan: Plan, task_id: str, note: str = "", branch: str = "") -> Task:
     """Stamp a task whose checks the caller has seen pass, and retire the checks that it replaces."""
     task = plan.tasks[task_id]
-    for old in task.replaces:
+    for old in task.replaced:
         for check in plan.tasks[old].checks if old in plan.tasks else ():
             _retire_from(plan, plan.tasks[old], check, f"replaced by {task.id}")
-    plan.end_standing(lambda guard: guard.task in task.replaces)
+    plan.end_standing(lambda guard: guard.task in task.replaced)
     (plan.note if note.strip() else plan.log)(task.id, "accepted", note)
     basis = "checked" if task.own_checks else "unchecked"
     return plan.mark(task.id, state=State.DONE, ticked=True, pin="", basis=basis, stamp=task.stamp, branch=branch)

@@ -74,6 +74,7 @@ def _letters(title: str) -> str:
 
 _PARTS = {_letters(part): part for part in Part} | {"lessonslearned": Part.LESSONS, "successcriteria": Part.CRITERIA}
 _ATX = re.compile(r"\s*+(#{1,6})\s")
+_UNDERLINE = re.compile(r"\s*+[-=]++\s*+")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w-]+:)(?:.*\n){1,200}?---[ \t]*$", re.MULTILINE)
 _CONFLICT = re.compile(rb"^<{7}(?: |$)|^>{7} ", re.MULTILINE)
 _ITEM = re.compile(rf"(\s*+)(?:{BULLET}(?:\s+|$)|(?=\[.?\]))")
@@ -101,7 +102,7 @@ def scan(text: str) -> tuple[list[str], list[Heading], list[Fault]]:
         if index >= len(lines):
             break
         if kind == "Heading":
-            headings += _heading(index, lines[index])
+            headings += _heading(index, lines)
         elif data.startswith((b"```", b"~~~", b"<!--"), start) or end == len(data):
             stop = index + data.count(b"\n", start, end - 1) + 1
             first = index + bool(data[data.rfind(b"\n", 0, start) + 1 : start].strip())
@@ -126,13 +127,14 @@ def _blocks(source: str) -> Iterator[tuple[str, int, int]]:
                 yield kind, span["start"], span["end"]
 
 
-def _heading(index: int, line: str) -> list[Heading]:
-    if marks := _ATX.match(line):
+def _heading(index: int, lines: list[str]) -> list[Heading]:
+    if marks := _ATX.match(line := lines[index]):
         title = line[marks.end() :].strip()
         bare = title.rstrip("#")
         return [Heading(index, len(marks[1]), bare.rstrip() if bare[-1:].isspace() else title)]
     # Underlined text is mostly a paragraph above a rule, so it counts only when it names a section.
-    return [Heading(index, 2, line.strip())] if part_named(line) and not _ITEM.match(line) else []
+    underlined = _UNDERLINE.fullmatch("".join(lines[index + 1 : index + 2]))
+    return [Heading(index, 2, line.strip())] if underlined and part_named(line) and not _ITEM.match(line) else []
 
 
 def split_sections(lines: list[str], headings: list[Heading]) -> list[Section]:

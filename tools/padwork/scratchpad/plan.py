@@ -7,7 +7,17 @@ from typing import Any
 from padwork.scratchpad.board import own_lines, write_line
 from padwork.scratchpad.outline import Block, Part
 from padwork.scratchpad.reading import Entry, Guard, Place, Reading
-from padwork.scratchpad.task import Task, find_fields, read_task, write_field, write_heading, write_task
+from padwork.scratchpad.task import (
+    CHECKS,
+    COMMANDS,
+    Task,
+    find_fields,
+    read_commands,
+    read_task,
+    write_field,
+    write_heading,
+    write_task,
+)
 from padwork.scratchpad.text import bullet, code_span, escape, unescape
 from padwork.workspace.errors import PadError
 
@@ -28,6 +38,13 @@ class Plan(Reading):
     @cached_property
     def archived(self) -> Reading:
         return Reading(self._read_archive())
+
+    @cached_property
+    def child_ids(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for task in self.tasks.values():
+            found.setdefault(task.parent, []).append(task.id)
+        return found
 
     def find(self, task_id: str) -> Task | None:
         """A task on the board or in the archive."""
@@ -69,6 +86,7 @@ class Plan(Reading):
             self.board[task.id] = block
             self.mark(task.id, **line.mark._asdict())
         self._unnumbered, self._loose = [], []
+        vars(self).pop("child_ids", None)
         for task_id in [task_id for task_id in self.tasks if task_id not in self.board]:
             self.mark(task_id)
 
@@ -82,6 +100,7 @@ class Plan(Reading):
         level = min(max(self.document.section(Part.TASKS).level + 1, 3), 6)
         block = self.document.append(Part.TASKS, lines or write_task(task, level), apart=True)
         self.places[task.id] = Place(block, level)
+        vars(self).pop("child_ids", None)
         return self._reread(task)
 
     def _reread(self, task: Task) -> Task:
@@ -112,7 +131,11 @@ class Plan(Reading):
         gone = {index for field in old for index in range(field.start, field.end)}
         kept = [line for index, line in enumerate(lines[at:], at) if index not in gone]
         runs_on = value and kept and kept[0].strip() and not kept[0].startswith(("- ", "* ", "+ "))
-        return lines[:at] + self.document.ended(write_field(name, value) + [""] * bool(runs_on)) + kept
+        new = write_field(name, value)
+        if name in COMMANDS:  # a command that stays keeps its line, with any remark on it
+            typed = {read_commands(field.markdown): lines[field.start : field.end] for field in old}
+            new = [line for command in value for line in typed.get((command,)) or write_field(name, (command,))]
+        return lines[:at] + self.document.ended(new + [""] * bool(runs_on)) + kept
 
     def mark(self, task_id: str, **changes: Any) -> Task:
         """Change the task's line on the board."""
@@ -136,6 +159,7 @@ class Plan(Reading):
         self.tasks = {task_id: task for task_id, task in self.tasks.items() if task_id not in task_ids}
         self.entries = {block: entry for block, entry in self.entries.items() if entry.task not in task_ids}
         vars(self).pop("archived", None)
+        vars(self).pop("child_ids", None)
         return [(part, self.document.cut(part, blocks)) for part, blocks in taken.items()]
 
     def note(self, task_id: str, kind: str, text: str) -> None:
@@ -159,6 +183,16 @@ class Plan(Reading):
 
     def set_prose(self, part: Part, text: str, checks: tuple[str, ...] = ()) -> None:
         self.document.replace(part, (escape(text).split("\n") if text.strip() else []) + write_field("checks", checks))
+
+    def add_criteria(self, checks: tuple[str, ...]) -> None:
+        self.document.append(Part.CRITERIA, write_field("checks", checks))
+
+    def end_criterion(self, check: str) -> None:
+        for block in (block for section in self._sections(Part.CRITERIA) for block in section.blocks):
+            for name, markdown, start, end in reversed(list(find_fields(block.lines))):
+                if name in CHECKS and check in (commands := read_commands(markdown) or ()):
+                    others = tuple(command for command in commands if command != check)
+                    block.lines[start:end] = self.document.ended(write_field(name, others))
 
     def keep_standing(self, guards: Iterable[Guard]) -> None:
         """Add to the Standing Checks: one line for each command, naming every task that it came from."""

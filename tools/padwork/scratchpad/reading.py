@@ -7,7 +7,7 @@ from typing import NamedTuple
 from padwork.scratchpad.board import BoardLine, State, read_line
 from padwork.scratchpad.document import Document
 from padwork.scratchpad.outline import HEADING_ID, TASK_ID, Block, Fault, Heading, Part, Section, prose, split_items
-from padwork.scratchpad.task import Task, find_fields, read_commands, read_ids, read_task, split_title
+from padwork.scratchpad.task import CHECKS, Task, find_fields, read_commands, read_ids, read_task, split_title
 from padwork.scratchpad.text import BULLET, FIELD, unescape
 
 _KINDS = "question|answer|suggestion|handoff|failed|rejected|accepted|amended|blocked|dropped|retired|note"
@@ -15,6 +15,7 @@ _ENTRY = re.compile(
     rf"[*_]*+(?:(?P<task>{TASK_ID})[*_:]*+\s*+)?(?:[*_]*+(?P<kind>{_KINDS})[*_]*+:(?:\*\*)?\s*+)?", re.IGNORECASE
 )
 _FROM = re.compile(r"\s\(from ([^()`]+)\)$", re.IGNORECASE)
+_STANDING = re.compile(rf"\s*+(?:{BULLET}\s|\[.\]\s|(?:[*_]*+check[*_]*+:[*_\s]*+)?`)", re.IGNORECASE)
 _UNCLEAR = "cannot tell this check's command; write it alone, on one line, in backticks"
 
 
@@ -66,7 +67,7 @@ class Reading:
     def criteria(self) -> tuple[str, tuple[str, ...]]:
         """The success criteria: the prose, and the checks."""
         lines = self.document.lines(Part.CRITERIA)
-        fields = [field for field in find_fields(lines) if field.name in ("checks", "once")]
+        fields = [field for field in find_fields(lines) if field.name in CHECKS]
         taken = {index for field in fields for index in range(field.start, field.end)}
         checks = tuple(command for field in fields for command in read_commands(field.markdown) or ())
         return prose(line for index, line in enumerate(lines) if index not in taken), checks
@@ -136,7 +137,7 @@ class Reading:
             self.faults.append(Fault(block.number, f"{line.id} is on the board but is no task; {fix}"))
 
     def _read_standing(self, block: Block, markdown: str) -> None:
-        if not re.match(rf"\s*(?:{BULLET}\s|`)", block.lines[0]):
+        if not _STANDING.match(block.lines[0]):
             return  # a paragraph that explains the list
         label, origin = FIELD.match(markdown), _FROM.search(markdown.replace("\n", " "))
         text = markdown[label.end() if label else 0 : origin.start() if origin else None]
@@ -166,9 +167,13 @@ class Reading:
         for section in self.document.sections:
             if section.part is Part.CRITERIA:
                 body = section.blocks[0]
-                checks = [field for field in find_fields(body.lines) if field.name in ("checks", "once")]
+                checks = [field for field in find_fields(body.lines) if field.name in CHECKS]
                 unclear = [field.start for field in checks if read_commands(field.markdown) is None]
                 self.faults += [Fault(body.number + index, _UNCLEAR, fatal=True) for index in unclear]
+            if section.part is Part.STANDING:
+                fences = [block.number for block in section.blocks if "".join(block.lines[:1]).startswith("```")]
+                fix = "a code fence holds no Standing Check; write each command as a list item, in backticks"
+                self.faults += [Fault(line, fix) for line in fences[:1]]
             if section.part is not Part.TASKS:
                 titles = [(heading.row + 1, heading.title) for heading in section.subheadings]
                 for line, title in [(section.head.number, "".join(section.head.lines)), *titles]:

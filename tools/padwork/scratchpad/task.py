@@ -7,7 +7,17 @@ from typing import Any, NamedTuple
 
 from padwork.scratchpad.board import Mark, State
 from padwork.scratchpad.outline import TASK_ID, Quoted, depth, join_item, prose
-from padwork.scratchpad.text import BULLET, CODE_SPAN, FIELD, bullet, code_span, escape, escape_title, unescape
+from padwork.scratchpad.text import (
+    BULLET,
+    CODE_SPAN,
+    FIELD,
+    bullet,
+    code_span,
+    escape,
+    escape_title,
+    fits_code_span,
+    unescape,
+)
 
 
 class Task(NamedTuple):
@@ -29,6 +39,11 @@ class Task(NamedTuple):
     @property
     def own_checks(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.checks + self.once))
+
+    @property
+    def replaced(self) -> tuple[str, ...]:
+        """The tasks whose checks it ends. Naming itself, by a slip, ends none of its own."""
+        return tuple(old for old in self.replaces if old != self.id)
 
     @property
     def parent(self) -> str:
@@ -71,11 +86,13 @@ LABELS = {
 }
 _NAMES = {label.lower(): name for name, label in LABELS.items()}
 _NAMES |= {"checks": "checks", "checks once": "once", "file": "files"}
-_COMMANDS = ("checks", "once", "retired")
+CHECKS = ("checks", "once")
+COMMANDS = (*CHECKS, "retired")
 
 _TITLE = re.compile(rf"[\W_]*+(?P<id>{TASK_ID})(?:[*_]++)?(?:\s*+[-:.)–—](?:[*_]++)?(?=\s|$))?\s*+")
 _SPAN = re.compile(f"(?<!`){CODE_SPAN}")
-_NEXT_SPAN = re.compile(rf"(?:[\s,;]|and\b|run\b|{BULLET}\s)*+{CODE_SPAN}", re.IGNORECASE)
+_NEXT_SPAN = re.compile(rf"(?:[\s,;&*]|(?:and|then|run)\b|\([^()`]*+\)|{BULLET}\s)*+{CODE_SPAN}", re.IGNORECASE)
+_CODE_ITEM = re.compile(rf"\s*+(?:{BULLET}\s++)?`")
 _NESTED = re.compile(rf"^\s*+{BULLET}\s++(?:\[.\]\s)?", re.MULTILINE)
 _PLAIN_PATH = re.compile(r"(?=.*\.)[A-Za-z0-9]+(?:[-_./][A-Za-z0-9]+)+")
 _NOTHING = re.compile(r"[-–—\s(*_]*+(?:(?:none(?: yet)?|nothing|n/a|tbd)[\W_]*+)?", re.IGNORECASE)
@@ -98,13 +115,15 @@ def split_title(heading: str) -> tuple[str, str]:
 
 def find_fields(lines: list[str]) -> Iterator[Field]:
     """Each field among the lines, with the lines indented under it."""
-    labelled = [(index, found) for index, line in enumerate(lines) if (found := _label(line))]
+    labelled = [(index, found) for index in range(len(lines)) if (found := _label(lines, index))]
     limits = [index for index, _ in labelled[1:]] + [len(lines)]
     for (start, found), limit in zip(labelled, limits, strict=False):
         end, indent = start + 1, len(found["indent"]) + 2
+        below = _code_below(lines, start, found)
+        flat = below and depth(below) < indent
         for index in range(end, limit):
-            if not lines[index].isspace():
-                if depth(lines[index]) < indent:
+            if not (line := lines[index]).isspace():
+                if depth(line) < indent and not (flat and (type(line) is Quoted or _CODE_ITEM.match(line))):
                     break
                 end = index + 1
         name = _NAMES.get(found["label"].lower().replace("-", " "))
@@ -112,13 +131,21 @@ def find_fields(lines: list[str]) -> Iterator[Field]:
             yield Field(name, join_item(lines[start][found.end() :], lines[start + 1 : end], indent), start, end)
 
 
-def _label(line: str) -> re.Match[str] | None:
-    found = FIELD.match(line)
+def _label(lines: list[str], index: int) -> re.Match[str] | None:
+    found = FIELD.match(line := lines[index])
     if not found or type(line) is Quoted:
         return None
     # With no bullet and no backtick, "Check: that it loads" is a note, and must not run.
     is_prose = not found["bullet"] and found["label"][0] in "cC" and not line.startswith("`", found.end())
-    return None if is_prose else found
+    return None if is_prose and not _code_below(lines, index, found) else found
+
+
+def _code_below(lines: list[str], index: int, label: re.Match[str]) -> str:
+    """Under a "Check:" that stands alone, the first line of a fence or a list of commands, indented or not."""
+    if label.end() < len(lines[index]) or label["label"][0] not in "cC":
+        return ""
+    below = next((line for line in lines[index + 1 : index + 3] if line.strip()), "")
+    return below if _CODE_ITEM.match(below) else ""
 
 
 def read_task(task_id: str, title: str, body: list[str]) -> tuple[Task, list[int]]:
@@ -128,7 +155,7 @@ def read_task(task_id: str, title: str, body: list[str]) -> tuple[Task, list[int
     for name, markdown, start, end in find_fields(body):
         notes += body[seen:start]
         seen = end
-        if name in _COMMANDS:
+        if name in COMMANDS:
             commands = read_commands(markdown)
             unclear += [start] if commands is None else []
             values[name] = values.get(name, ()) + (commands or ())
@@ -148,20 +175,30 @@ def read_commands(markdown: str) -> tuple[str, ...] | None:
     """The code spans that a check begins with, or its bare text. None when it mixes prose and code otherwise."""
     if markdown.lstrip().startswith("```") and "\n" in markdown:
         inside = [line.strip() for line in markdown.strip().split("\n")[1:-1] if line.strip()]
-        return tuple(inside) if len(inside) == 1 else None
-    if "`" not in markdown:
-        return tuple(text.split("\n")[0] for text in _read_texts(markdown) if not _NOTHING.fullmatch(text))
+        commands = inside if len(inside) == 1 else [""]
+    elif "`" not in markdown:
+        commands = [text.split("\n")[0] for text in _read_texts(markdown) if not _NOTHING.fullmatch(text)]
+    else:
+        commands = [command for item in _split_list(markdown) for command in _leading_spans(item) or [""]]
+    return tuple(commands) if all(map(fits_code_span, commands)) else None
+
+
+def _leading_spans(markdown: str) -> list[str]:
     commands, position, line = [], 0, markdown.replace("\n", " ")
     while found := _NEXT_SPAN.match(line, position):
         commands.append(found["code"].strip())
         position = found.end()
-    return tuple(filter(None, commands)) or None
+    return commands
+
+
+def _split_list(markdown: str) -> list[str]:
+    """One value, or one for each bullet when the label stands alone above a list."""
+    texts = _NESTED.split(markdown) if markdown.startswith("\n") else [markdown]
+    return [text.strip() for text in texts if text.strip()]
 
 
 def _read_texts(markdown: str) -> tuple[str, ...]:
-    """One value, or one for each bullet when the label stands alone above a list."""
-    texts = _NESTED.split(markdown) if markdown.startswith("\n") else [markdown]
-    return tuple(unescape(text.strip()) for text in texts if text.strip())
+    return tuple(map(unescape, _split_list(markdown)))
 
 
 def read_ids(text: str) -> tuple[str, ...]:
@@ -200,7 +237,7 @@ def write_field(name: str, value: str | tuple[str, ...]) -> list[str]:
         return []
     if isinstance(value, str):
         items = [escape(value)]
-    elif name in _COMMANDS:
+    elif name in COMMANDS:
         items = [code_span(command) for command in value]
     elif name == "done_when":
         items = [escape(text) for text in value if text.strip()]

@@ -21,7 +21,8 @@ _INLINE = re.compile(
     r"|[`*]|\\(?![A-Za-z0-9])|(?<![^\W_])_|_(?![^\W_])|<(?=[^\s\d=])|&(?=#|\w+;)|\](?=[(:\[])|~(?=~)",
     re.MULTILINE,
 )
-_LINE_START = re.compile(rf"^(?:[^\S\n]|{BULLET}[^\S\n](?![-\s]{0, 80}$))*+(?=[#>|]|[-=][-= \t]*$)", re.MULTILINE)
+_LINE_START = re.compile(rf"^(?:[^\S\n]|{BULLET}[^\S\n])*+(?=[#>|]|[-=][-= \t]*$)", re.MULTILINE)
+_NO_CODE = re.compile(f"[\n{_UNSAFE}]|`{{32}}")
 _ESCAPED = re.compile(rf"\\(?P<mark>[!-/:-@\[-`{{-~])|&#(?P<number>\d{{1,5}});|{CODE_SPAN}|`+", re.DOTALL)
 
 
@@ -53,10 +54,14 @@ def unescape(markdown: str) -> str:
     )
 
 
+def fits_code_span(code: str) -> bool:
+    return bool(code) and not _NO_CODE.search(code)
+
+
 def code_span(code: str) -> str:
     """A command or a path in as many backticks as it needs."""
     code = code.strip()
-    if not code or re.search(f"[\n{_UNSAFE}]|`{{32}}", code):
+    if not fits_code_span(code):
         raise PadError(
             f"A command or a path must be one line of text, not {code!r}.", "put longer commands in a script."
         )
