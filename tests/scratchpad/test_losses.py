@@ -1,11 +1,12 @@
 """What the tool does when someone else changes the file."""
 
 import os
+import shutil
 
 import pytest
 
 from padwork.scratchpad.outline import TEMPLATE
-from tests.protocol.story import done
+from tests.protocol.story import done, started, submitted
 
 
 @pytest.fixture
@@ -81,6 +82,62 @@ def test_what_a_checkout_pull_or_stash_changed_is_no_loss(worked):
         "restore", max(row["version"] for row in worked.json("restore", "--list") if row["tasks"] * row["lessons"])
     )
     assert worked.states() == {"T1": "done"} and "Keep me." in worked.read()
+
+
+def test_popping_a_stash_is_no_loss(repo):
+    submitted(repo, "a")
+    repo.commit()
+    repo.pad("reject", "T1", "--reason", "not yet")
+    repo.git("stash")
+    assert repo.states() == {"T1": "review"}
+    repo.git("stash", "pop")
+    assert repo.json("status")["problems"] == []
+
+
+def test_a_stash_does_not_excuse_an_editor_that_saves_its_old_text(worked):
+    old = worked.read()
+    worked.git("stash")
+    worked.pad("lesson", "Written since.")
+    worked.write("scratchpad.md", old)
+    assert "lost 1 lesson" in worked.pad("status").stderr
+
+
+def test_restore_does_not_undo_work_accepted_since(repo):
+    started(repo, "--check", "test -f a")
+    repo.pad("submit", code=1)
+    repo.edit(" · 1 failed", "")
+    repo.write("a", "")
+    repo.pad("submit")
+    repo.pad("accept", "T1")
+    repo.pad("restore")
+    assert repo.states() == {"T1": "done"} and "1 failed" in repo.read()
+
+
+def test_restore_leaves_a_check_that_was_confirmed_since(worked):
+    worked.edit("test -f a", "test -e a")
+    worked.pad("amend", "T1", "--reason", "it may be a folder")
+    worked.pad("restore")
+    assert worked.json("show", "guards") == {"test -e a": "T1"}
+
+
+def test_a_removed_guard_outlasts_a_review_with_the_same_check(repo):
+    repo.pad("guard", "test -f a")
+    submitted(repo, "a")
+    repo.edit("\n- `test -f a`", "")
+    assert "lost 1 guard" in repo.pad("reject", "T1", "--reason", "not so").stderr
+    assert repo.json("show", "guards") == {"test -f a": ""}
+
+
+def test_reading_works_where_the_state_cannot_be_written(worked, monkeypatch):
+    submitted(worked, "b")
+    worked.edit("- Check: `test -f a`\n", "")
+    state = worked.root / ".padwork/state"
+    journal = (state / "journal.db").read_bytes()
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)  # modes do not bind root, or Windows
+    assert "test -f a" in worked.json("show", "guards")
+    assert (state / "journal.db").read_bytes() == journal
+    shutil.rmtree(state, ignore_errors=True)
+    assert "## To review" in worked.pad("brief", "planner").stdout
 
 
 def test_a_new_branch_does_not_excuse_a_loss(worked):

@@ -66,6 +66,10 @@ WAYS = {
     "wrapped board": lambda text: text.replace(" · checked", " ·\n  checked"),
     "nested check": lines(r"^- Check: ", "- Checks:\n  - "),
     "fenced check": lines(r"^- Check: `(.*)`", r"- Check:\n  ```sh\n  \1\n  ```"),
+    "fenced check, not indented": lines(r"^- Check: `(.*)`", r"- Check:\n```sh\n\1\n```"),
+    "list under a lone label": lines(r"^- Check: ", "\n**Checks:**\n- "),
+    "bold command": lines(r"^- Check: (.*)", r"- Check: **\1**"),
+    "labelled standing check": lines(r"^- `ruff", "Check: `ruff"),
     "bare check": lines(r"^- Check: `(.*)`", r"- Check: \1"),
     "check with a remark": lines(r"^(- Check: .*)", r"\1 passes"),
     "front matter": lambda text: "---\ntitle: x\n# Lessons\n---\n" + text,
@@ -119,12 +123,42 @@ def test_prettier_changes_nothing_that_matters(repo, wrap):
         ("· blocked", "· stuck", 33, "T2 has no known state"),
         ("- [ ] T2", "- [ ] T5", 33, "T5 is on the board but is no task"),
         ("- Check once: `test", "- Check once: see that `test", 25, "cannot tell this check's command"),
+        ("- Check once: `test", "- Check once: `\0test", 25, "cannot tell this check's command"),
+        ("- Needs: T1", "- Checks:\n  - `make a`\n  - make b", 26, "cannot tell this check's command"),
+        ("- `ruff check .`", "```sh\nruff check .\n```", 36, "a code fence holds no Standing Check"),
         ("- Пиксели", "\n### T3 Late\n- Пиксели", 45, "T3 is outside the breakdown"),
     ],
 )
 def test_a_real_fault_is_reported_with_its_line(repo, old, new, line, said):
     repo.write("scratchpad.md", clean().replace(old, new))
     assert any(text.startswith(f"Line {line}: ") and said in text for text in repo.json("status")["problems"])
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "- Checks:\n  - `a` must print `5`\n  - [ ] `b`",
+        "- Checks:\n- `a`\n- `b`\n- Why: not `c`",
+        "- Check: `a` (unit), then `b`",
+        "- Check: `a` && `b`",
+        "- Checks:\n  - `a`\n  - `b`\n- `c` is the module\n\nCheck:\n- that it loads",
+    ],
+)
+def test_no_check_of_several_is_passed_over(typed):
+    plan = Plan(f"## High-level Task Breakdown\n### T1 Work\n{typed}\n")
+    assert (plan.tasks["T1"].checks, plan.faults) == (("a", "b"), [])
+
+
+@pytest.mark.parametrize("quote", ["> ## Lessons\n", "> Lessons\n> ---\n"])
+def test_a_heading_in_a_quotation_is_no_section(quote):
+    text = clean().replace("### T2", f"{quote}### T2")
+    assert (Plan(text).text(), list(Plan(text).tasks)) == (text, ["T1", "T2"])
+
+
+def test_a_quoted_format_marker_is_only_text(repo):
+    repo.write("scratchpad.md", "## Lessons\n\n## End\n<!-- padwork format 1 -->\n")
+    repo.pad("lesson", "See `<!-- padwork format 2 -->`")
+    assert repo.json("status")["lessons"] == ["See `<!-- padwork format 2 -->`"]
 
 
 def test_nothing_is_written_to_a_file_in_conflict(repo):

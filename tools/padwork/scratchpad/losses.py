@@ -2,10 +2,10 @@
 
 from typing import Any, NamedTuple
 
-from padwork.scratchpad.board import State
+from padwork.scratchpad.board import Mark, State
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.reading import Entry, Guard
+from padwork.scratchpad.reading import Entry, Guard, has_passed
 from padwork.scratchpad.task import Task
 
 _PROGRESS = {State.TODO: 0, State.DOING: 1, State.BLOCKED: 1, State.REVIEW: 2, State.DONE: 3, State.DROPPED: 3}
@@ -42,7 +42,6 @@ def find_losses(old: Plan, new: Plan) -> Losses:
     tasks = [task_id for task_id in old.tasks if not new.find(task_id)]
     kept = [task for task in old.tasks.values() if task.id in new.tasks]
     lessons, entries = set(map(_gist, new.lessons)), {(*entry[:2], _gist(entry.text)) for entry in new.entries.values()}
-    commands = {guard.command for guard in new.guards()}
     return Losses(
         tasks,
         [task.id for task in kept if _went_back(task, new.tasks[task.id])],
@@ -52,8 +51,16 @@ def find_losses(old: Plan, new: Plan) -> Losses:
             for entry in old.entries.values()
             if (*entry[:2], _gist(entry.text)) not in entries and entry.task not in new.archived.tasks
         ],
-        [guard for guard in old.guards() if guard.command not in commands],
+        missing_guards(old.guards(), new),
     )
+
+
+def missing_guards(guards: list[Guard], plan: Plan) -> list[Guard]:
+    """A task in review may yet be rejected, so its check does not stand in for the same one of another."""
+    present = set(plan.guards())
+    in_review = {task.id for task in plan.tasks.values() if task.state is State.REVIEW}
+    lasting = {guard.command for guard in present if guard.task not in in_review}
+    return [guard for guard in guards if guard not in present and guard.command not in lasting]
 
 
 def _gist(text: str) -> str:
@@ -67,12 +74,20 @@ def _went_back(old: Task, new: Task) -> bool:
     return old.mark != new.mark and (unblocked or fewer or _PROGRESS[new.state] < _PROGRESS[old.state])
 
 
+def _restored(old: Task, new: Task) -> Mark:
+    """A task that has since got as far again, or been dropped, gets back only its counts."""
+    if new.state is State.DROPPED or (has_passed(new) and _PROGRESS[new.state] >= _PROGRESS[old.state]):
+        failed, reopened = max(old.mark.failed, new.mark.failed), max(old.mark.reopened, new.mark.reopened)
+        return new.mark._replace(failed=failed, reopened=reopened)
+    return old.mark
+
+
 def put_back(plan: Plan, old: Plan, losses: Losses) -> None:
     """Add what was lost to the plan as it is now, leaving all that was written since."""
     for task_id in losses.tasks:
         plan.add(old.tasks[task_id], old.places[task_id].block.lines)
     for task_id in losses.states:
-        plan.mark(task_id, **old.tasks[task_id].mark._asdict())
+        plan.mark(task_id, **_restored(old.tasks[task_id], plan.tasks[task_id])._asdict())
     for lesson in losses.lessons:
         plan.learn(lesson)
     for entry in losses.entries:

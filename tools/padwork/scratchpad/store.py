@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from padwork.scratchpad.losses import Losses, find_losses, put_back
+from padwork.scratchpad.losses import Losses, find_losses, missing_guards, put_back
 from padwork.scratchpad.outline import FORMAT, MARKER
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Guard
@@ -18,7 +18,8 @@ from padwork.workspace.project import Project
 
 T = TypeVar("T")
 
-_MARKER = re.compile(r"<!--\s*padwork\s+format\s+(\d{1,9})\s*-->", re.IGNORECASE)
+# It must end its line, so one quoted in a code span is only text.
+_MARKER = re.compile(r"<!--\s*padwork\s+format\s+(\d{1,9})\s*-->(?=[^\S\r\n]*+(?:[\r\n]|$))", re.IGNORECASE)
 _OUR_BOARD_LINE = re.compile(r"\] T\d[^\n·]* · (?:todo|doing|review|done|blocked|dropped)\b")
 _RETRIES = 20
 
@@ -72,13 +73,14 @@ class Store:
 
         def bring_back(plan: Plan) -> str:
             lost = {str(version): None} if version else journal.get("lost", {})
-            said = []
+            held, said = {guard.command for guard in self.held()}, []
             for number, noticed in reversed(lost.items()):
                 old = self._plan(versions.text(int(number)))
                 old.adopt()
                 losses = find_losses(old, plan)
                 if noticed:  # not what a command has changed on purpose since
                     losses = losses.among(find_losses(old, self._plan(versions.text(noticed))))
+                    losses = losses._replace(guards=[guard for guard in losses.guards if guard.command in held])
                 put_back(plan, old, losses)
                 said.append(losses.describe())
             journal.put("lost", None)
@@ -170,8 +172,7 @@ class Store:
 
     def _keep(self, text: str, plan: Plan) -> int:
         if held := self.held():
-            commands = {guard.command for guard in plan.guards()}
-            self.project.journal.put("held", [guard for guard in held if guard.command not in commands] or None)
+            self.project.journal.put("held", missing_guards(held, plan) or None)
         plan.highest |= {
             parent: max(number, plan.highest.get(parent, 0))
             for parent, number in self.project.journal.get("highest", {}).items()
@@ -190,7 +191,8 @@ class Store:
         if versions.is_latest(text) or any(fault.fatal for fault in plan.faults):
             return  # a file in the middle of a merge is judged once it is whole again
         before = versions.latest()
-        losses = self._losses(versions.text(before), plan) if before and not versions.was_ours(text) else None
+        is_edit = before and not versions.was_ours(text) and not versions.is_unstashed(text)
+        losses = self._losses(versions.text(before), plan) if is_edit else None
         if losses and any(losses) and (by_git := versions.put_by_git(text)) is not None:
             losses = self._losses(by_git, plan)
             before = versions.keep(by_git) if any(losses) else before

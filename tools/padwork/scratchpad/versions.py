@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import time
 import zlib
 from pathlib import Path
@@ -43,10 +44,20 @@ class Versions:
     def announce(self, text: str) -> None:
         """Say, outside the transaction, what is about to be written, in case a kill comes before the commit."""
         (self.project.state / "writing").write_text(f"{self.latest()} {digest(text)}")
+        self.journal.put("stashed", None)
 
     def was_ours(self, text: str) -> bool:
         note = self.project.state / "writing"
         return note.is_file() and note.read_text() == f"{self.latest()} {digest(text)}"
+
+    def is_unstashed(self, text: str) -> bool:
+        """Whether `text` is what a stash took away. Ask at each outside change: git logs a stash, but not its pop."""
+        if self.journal.get("stashed") == digest(text):
+            self.journal.put("stashed", None)
+            return True
+        if any(why == "reset: moving to HEAD" for _, _, why in self._moves()):
+            self.journal.put("stashed", self.journal.get("seen")["digest"])
+        return False
 
     def text(self, version: int) -> str:
         for (body,) in self.journal.sql("SELECT body FROM versions WHERE id = ?", version):
@@ -58,20 +69,23 @@ class Versions:
 
     def put_by_git(self, text: str) -> str | None:
         """What a checkout, pull or stash has made of the file since the latest version, if one has."""
-        log = self._reflog()
-        if not log.is_file():
+        if not self._reflog().is_file():
             return None
-        with log.open("rb") as file:
-            file.seek(self.journal.get("seen")["reflog"])
-            moves = [line.decode(errors="replace") for line in file if b"\t" in line]
         committed = False
-        for move in reversed(moves):
-            old, new, *_ = move.split()
-            if move.partition("\t")[2].startswith("commit"):
+        for old, new, why in reversed(self._moves()):
+            if why.startswith("commit"):
                 committed = True  # committing an edit does not make it git's
             elif (after := self._at(new)) != self._at(old):
                 return after
         return text if not committed and self._is_checked_out(text) else None
+
+    def _moves(self) -> list[tuple[str, str, str]]:
+        """Each move of HEAD since the latest version: from, to and why."""
+        if not (log := self._reflog()).is_file():
+            return []
+        with log.open("rb") as file:
+            file.seek(self.journal.get("seen")["reflog"])
+            return re.findall(r"(?m)^(\w{40,}) (\w{40,}) [^\t\n]*\t(.*)", file.read().decode(errors="replace"))
 
     def _is_checked_out(self, text: str) -> bool:
         """Whether git itself wrote HEAD's version. Then, unlike after an edit, the index has the file's very time."""
