@@ -132,3 +132,35 @@ def test_verify_runs_everything_afresh_and_says_when_the_goal_is_complete(repo):
     assert "The goal is complete" in said and "Unverified (prose, so judge it yourself): It feels fast" in said
     assert runs(repo, "goal") == 2
     assert "Next: nothing" in repo.pad("status").stdout  # or "run the plan" would verify for ever
+
+
+def test_a_guard_that_hangs_is_not_put_off_as_slow(repo):
+    repo.write(".padwork/config.toml", "slow_after = 0.01\ncheck_timeout = 0.1\n")
+    repo.pad("guard", "sleep 60")
+    started(repo)
+    for _ in range(2):
+        assert "Stopped at the time limit" in repo.pad("submit", code=1).stdout
+
+
+def test_a_time_limit_may_be_endless(repo):
+    repo.write(".padwork/config.toml", "check_timeout = inf\n")
+    repo.pad("guard", "sleep 0.1")
+    assert "Traceback" not in repo.spawn("verify").communicate()[0]
+
+
+def test_a_task_cannot_replace_its_own_checks(repo):
+    submitted(repo, "a")
+    repo.pad("amend", "T1", "--replaces", "T1", "--reason", "a slip")
+    repo.pad("accept", "T1")
+    assert (repo.states(), repo.json("show", "guards")) == ({"T1": "done"}, {"test -f a": "T1"})
+
+
+def test_retiring_a_check_changes_only_its_own_line(repo):
+    kept = "- **All** upright <!-- really -->\n* Check: `true` is quick\n"
+    repo.edit("Criteria\n", f"Criteria\n{kept}- Check: `false`\n")
+    done(repo, "a", "--check", "echo")
+    repo.edit("- Check: `echo`", "* **Check:** `echo` prints nothing")
+    repo.pad("retire", "false", "--reason", "wrong")
+    repo.pad("retire", "test -f a", "--reason", "obsolete")
+    assert f"Criteria\n{kept}\n##" in repo.read() and "a\n* **Check:** `echo` prints nothing\n" in repo.read()
+    assert sorted(repo.json("verify")["checks"]) == ["echo", "true"]

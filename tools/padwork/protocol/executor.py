@@ -18,7 +18,7 @@ from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.store import Store, refuse_faults, refuse_unattended
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import code_span
-from padwork.workspace.checks import Result, durations
+from padwork.workspace.checks import Result, slower_than
 from padwork.workspace.errors import PadError
 from padwork.workspace.reply import Reply
 from padwork.workspace.tree import Trees
@@ -82,12 +82,8 @@ def submit(store: Store, task_id: str = "", note: str = "") -> Reply:
     task = _pinned(_doing(plan, task_id))
     trees = Trees.of(project)
     tree, guards = trees.snapshot(), chat_guards(store, plan, [task])
-    seconds = durations(project.journal)
-    slow = [
-        check
-        for check in guards
-        if seconds.get(check, 0) > project.settings.slow_after and check not in task.own_checks
-    ]
+    can_wait = slower_than(project.journal, project.settings.slow_after) - set(task.own_checks)
+    slow = [check for check in guards if check in can_wait]
     outcome = _run_or_resume(store, task, tree, fastest_first(project, guards.keys() - set(slow)))
     if outcome.failure:
         return _refuse(store, task, outcome, describe_failure(plan, outcome.failure, guards, task.own_checks))
@@ -107,7 +103,7 @@ def submit(store: Store, task_id: str = "", note: str = "") -> Reply:
         f"{task.id} is in review. Its own checks passed ({own}), and so did the guards ({len(outcome.passed) - own})."
     ]
     lines += show_flaky(outcome.flaky)
-    lines += [f"{len(slow)} slow guards wait for the review."] * bool(slow)
+    lines += [f"Slow guards that wait for the review: {len(slow)}."] * bool(slow)
     lines += ["No file changed since the start; the Planner will be told."] * (changes == [])
     data = {"id": task.id, "state": State.REVIEW, "flaky": outcome.flaky, "deferred": slow, "failure": None}
     return Reply("\n".join([*lines, f"Next: {_STOP}"]), data)

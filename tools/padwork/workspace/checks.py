@@ -77,5 +77,10 @@ def passed_on(journal: Journal, tree: str) -> set[str]:
     }
 
 
+def slower_than(journal: Journal, seconds: float) -> set[str]:
+    """The commands that last passed, but slowly. One that hung until its time limit is broken, not slow."""
+    return {row[0] for row in journal.sql("SELECT command FROM results WHERE code = 0 AND seconds > ?", seconds)}
+
+
 def durations(journal: Journal) -> dict[str, float]:
     return dict(journal.sql("SELECT command, seconds FROM results"))

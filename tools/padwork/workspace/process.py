@@ -69,7 +69,7 @@ def run(
         kill_trees([process.pid])
 
     tails = [_Tail(stream, keep, flood, end) for stream in (process.stdout, process.stderr) if stream]
-    timer = threading.Timer(timeout, end, ["timeout"])
+    timer = threading.Timer(min(timeout, threading.TIMEOUT_MAX), end, ["timeout"])
     group.running.add(process.pid)
     try:
         timer.start()
