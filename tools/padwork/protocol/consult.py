@@ -82,7 +82,7 @@ def parse(text: str, shape: type[M]) -> M:
     if found is None:
         raise Invalid("The reply holds no whole JSON object.", "reply with one JSON object.")
     try:
-        return shape.model_validate(found)
+        return shape.model_validate(json.loads(json.dumps(found, ensure_ascii=False).encode(errors="replace")))
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:8])
         raise Invalid(f"The reply does not have the form asked for: {'; '.join(faults)}.") from None
