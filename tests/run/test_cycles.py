@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.model_server import HttpError, ModelServer, conversation, in_turn
 from tests.run.night import DONE, GOOD, MAKES_ITS_FILE, cases, posix, says
 
@@ -74,7 +76,7 @@ def test_work_that_changes_nothing_is_done_only_on_the_judges_verdict(night, rep
     )
     night.run()
     assert "Show that it holds." in night.prompt("executor-T1", 2) and "no file changed" in night.prompt("judge-T1", 2)
-    assert "T1 accepted: I read it." in repo.read()
+    assert "T1 accepted: I read it." in repo.read() and repo.git("branch", "--list", "night-T1") == ""
 
 
 def test_the_judge_reads_the_diff_of_a_protected_file_and_its_nonsense_lands_nothing(night, repo):
@@ -111,3 +113,30 @@ def test_planner_and_judge_can_be_api_models_and_spend_is_capped(night, repo, mo
         assert night.calls() == [] and "A project." in conversation(server.requests[-1].body)
         night.settings(roles)
         assert json.loads(night.run("--json").stdout)["spend"]["usd"] == 3 * (100 * 2.5 + 10 * 10) / 1e6
+
+
+def test_a_split_task_whose_parts_were_all_dropped_is_done_only_on_the_judges_verdict(night, repo):
+    night.script(
+        planner=cases(
+            root=says({"add": [SPLIT]}),
+            T1_2=says({"drop": [{"id": "T1.1", "text": "Too hard."}]}),
+            T1_1=says({"add": [task("T1.1")]}),
+            T1_3=says({"add": [task("T1.2")]}),
+        ),
+        executor=cases(T1x1=says({"question": "How?"}), rest=MAKES_ITS_FILE),
+        judge=cases(root=says(DONE), T1=says(GOOD | {"completeness": 0, "rework": "Nothing was made."})),
+    )
+    night.run("A big thing.")
+    assert night.landed() == ["T1.2", "T1"] and "Nothing was made." in night.prompt("planner-T1", 3)
+
+
+@pytest.mark.parametrize("odd", ["\ud83d", "\0"])
+def test_odd_characters_and_unknown_roles_in_replies_stop_nothing(night, repo, odd):
+    night.script(
+        planner=cases(root_1=says({"add": [task("T1", role="wizard", title=f"A {odd}")], "message": odd})),
+        wizard=MAKES_ITS_FILE + "\n" + says({"result": odd, "lessons": [odd]}),
+        judge=cases(root=says(DONE | {"reason": odd}), rest=says(GOOD | {"evidence": odd})),
+    )
+    night.settings(judge_every_task=True)
+    night.run("A file.")
+    assert night.landed() == ["T1"] and "\0" not in repo.read()

@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from padwork.run.caps import Meter
 from tests.rig import need, wait_until
 from tests.run.night import MAKES_ITS_FILE, cases, posix, says
 
@@ -95,3 +96,21 @@ def test_a_full_disk_stops_the_run_cleanly(night, repo):
     assert "full" in stopped and "Traceback" not in done.stderr
     assert (resumed[0], scratchpad[0]) == ("1", "0")
     assert scratchpad.count("· done · on night · checked") == 3
+
+
+def test_an_attempt_started_again_after_a_kill_counts_as_a_call(night, repo):
+    night.tasks(1)
+    night.settings(max_calls=1)
+    night.script(executor=cases(T1_1="sleep 99", rest=MAKES_ITS_FILE))
+    first = repo.spawn(*RUN, "--work-only")
+    wait_until(night.calls)
+    first.kill()
+    first.communicate()
+    assert "cap of 1 agent calls" in night.work(code=1).stdout and len(night.calls()) == 1
+
+
+def test_a_pause_that_ends_in_the_middle_of_a_step_does_not_end_the_run(night, repo, monkeypatch):
+    night.tasks(1)
+    pauses = iter([0.1])
+    monkeypatch.setattr(Meter, "pause_left", property(lambda meter: next(pauses, 0)))
+    night.work()

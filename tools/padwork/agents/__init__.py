@@ -1,8 +1,9 @@
 """Headless agents: choosing one for a role, and one call to it in a fresh context."""
 
+import re
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -17,6 +18,7 @@ from padwork.workspace.settings import SETTINGS_FILE, RoleSettings, Settings
 
 FLOOD_BYTES = 64_000_000
 _TRY_LATER = 75  # EX_TEMPFAIL
+_CANNOT_OPEN = r"'?: (?:\[Errno \d+\] )?(?:(?:command )?not found|No such file|Permission denied)"
 
 
 class Adapter(Protocol):
@@ -81,26 +83,27 @@ def call(
     answer = adapter.read(done.stdout) if adapter else Answer(done.stdout)
     model_name = settings.model or answer.model
     usd = price(settings.agent, model_name, *answer.tokens) if answer.usd is None else answer.usd
-    ending, error = _ending(done, answer.error, timeout, is_command=not adapter)
+    ending, error = _ending(done, answer.error, timeout, () if adapter else settings.command)
     return Answer(_clean(answer.text)[-100_000:], _clean(error), ending, settings.agent, model_name, answer.tokens, usd)
 
 
-def require_usable(answer: Answer) -> None:
-    if answer.ending is Ending.UNUSABLE:
-        raise PadError(
-            f"{answer.agent} cannot be used: it {answer.error}",
-            "log in, or correct its settings; `pad run` then resumes.",
-        )
+def unusable(answer: Answer) -> PadError:
+    fix = "log in, or correct its settings"
+    if answer.agent == "command":
+        fix = f"correct it in {SETTINGS_FILE}. It runs in a worktree, so a script that it names must be committed"
+    return PadError(f"{answer.agent} cannot be used: it {answer.error}", f"{fix}; `pad run` then resumes.")
 
 
-def _ending(done: Finished, error: str, timeout: float, *, is_command: bool) -> tuple[Ending, str]:
+def _ending(done: Finished, error: str, timeout: float, command: Sequence[str]) -> tuple[Ending, str]:
     if done.killed:
         return Ending.FAILED, f"timed out after {timeout:g} s" if done.killed == "timeout" else "flooded its output"
     if not (done.code or error):
         return Ending.REPLIED, ""
     said = " ".join(f"{error[:400]} {done.stderr.strip()[-400:]}".split())
     ending = Ending.UNUSABLE if done.code in (126, 127) and not done.stdout else failure(said)
-    if is_command and ending is Ending.UNUSABLE:
+    if not done.stdout and any(re.search(rf"[\s/']{re.escape(word)}{_CANNOT_OPEN}", said) for word in command):
+        ending = Ending.UNUSABLE
+    elif command and ending is Ending.UNUSABLE:
         ending = Ending.FAILED  # a script's stderr may be about the task, and must not stop the other tasks
     return Ending.LIMITED if done.code == _TRY_LATER else ending, f"exited with {done.code}: {said}".removesuffix(": ")
 

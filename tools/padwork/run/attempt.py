@@ -15,6 +15,7 @@ from padwork.run.worktrees import SetupFailed, Worktree, Worktrees
 from padwork.scratchpad.text import clip
 from padwork.workspace.checks import Result
 from padwork.workspace.git import GitError
+from padwork.workspace.journal import Journal
 from padwork.workspace.process import Group
 from padwork.workspace.tree import Change, changes
 
@@ -29,6 +30,7 @@ class Record(BaseModel):
 
 class Job(Record):
     id: str
+    """It begins with the task's pin, so that a landed commit says which checks it passed."""
     task: str
     title: str
     role: str = "executor"
@@ -54,6 +56,15 @@ class Report(Record):
     changes: list[Change] = []
     passed: list[Result] = []
     failure: Result | None = None
+
+
+def keep_report(journal: Journal, job: Job, report: Report | None) -> None:
+    journal.put(f"run:report:{job.task}", report and report.model_dump(mode="json"))
+
+
+def kept_report(journal: Journal, job: Job) -> Report | None:
+    kept = journal.get(f"run:report:{job.task}")
+    return Report.model_validate(kept) if kept and kept["job"] == job.id else None
 
 
 class Handoff(BaseModel):
@@ -83,6 +94,10 @@ class Pool(Protocol):
         """Block until the attempt is over. `keep` may be given the work early, so that a crash does not lose it."""
         ...
 
+    def is_under_way(self, job: Job) -> bool:
+        """Whether the attempt outlived the coordinator that started it, so that `run` would only join it."""
+        ...
+
     def close(self) -> None: ...
 
 
@@ -110,7 +125,8 @@ class LocalPool:
         if answer.ending is Ending.REPLIED:
             try:
                 made = commit(root, worktree.capture(job.base), job.message, job.base)
-                changed = changes(root, job.base, made)
+                found, prefix = changes(self._worktrees.top, job.base, made), self._worktrees.prefix
+                changed = [change._replace(path=change.path.removeprefix(prefix)) for change in found]
             except GitError as error:
                 answer = answer._replace(ending=Ending.FAILED, error=f"left its worktree unreadable: {error.cause}")
         worker = str(worktree.number)
@@ -125,6 +141,9 @@ class LocalPool:
         except SetupFailed as error:
             return Outcome([], [], error.result)
         return run_checks(job.checks, [], worktree.checker(group))
+
+    def is_under_way(self, job: Job) -> bool:
+        return False
 
     def close(self) -> None:
         """Its processes end with the run's group, and its worktrees with the coordinator's."""

@@ -1,5 +1,6 @@
 """The run's branch, and the commits that the tool makes for it."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -7,6 +8,9 @@ from pathlib import Path
 from padwork.run.worktrees import NO_HOOKS, Worktrees
 from padwork.workspace.errors import PadError
 from padwork.workspace.git import GitError, git
+
+_NOBODY = {"NAME": "Padwork", "EMAIL": "padwork@localhost"}
+_REFLOG = "pad run"
 
 
 class Conflict(Exception):
@@ -21,9 +25,6 @@ def _identity(root: Path) -> dict[str, str]:
         git(root, "var", "GIT_AUTHOR_IDENT")
         return {}
     return {f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in _NOBODY.items()}
-
-
-_NOBODY = {"NAME": "Padwork", "EMAIL": "padwork@localhost"}
 
 
 def commit(root: Path, tree: str, message: str, *parents: str) -> str:
@@ -46,6 +47,11 @@ def merged_tree(root: Path, ours: str, theirs: str) -> str:
 def find(root: Path, name: str) -> str:
     """The commit of that name, or ""."""
     return git(root, "rev-parse", "--quiet", "--verify", f"{name}^{{commit}}", ok=(0, 1))
+
+
+def was_moved_by_a_run(root: Path, name: str) -> bool:
+    """Whether the branch's last move was."""
+    return git(root, "log", "--walk-reflogs", "-1", "--format=%gs", f"refs/heads/{name}", "--") == _REFLOG
 
 
 class Branch:
@@ -79,7 +85,13 @@ class Branch:
                     f"{self.name} is checked out, so the run will not move it.",
                     "switch to another branch; `pad run` then resumes.",
                 )
-        git(self._root, "update-ref", "-m", "pad run", self._ref, to, self.tip, env=NO_HOOKS)
+        try:
+            git(self._root, "update-ref", "-m", _REFLOG, self._ref, to, self.tip, env=NO_HOOKS)
+        except GitError:
+            if find(self._root, self._ref) == self.tip:
+                raise
+            fix = f"see `git reflog {self.name}`; `pad run` then resumes from the branch as it stands."
+            raise PadError(f"Something else has moved {self.name} during the run.", fix) from None
         self.tip = to
 
     def landed(self, trailer: str, since: str) -> dict[str, str]:
@@ -88,5 +100,17 @@ class Branch:
         lines = map(str.split, git(self._root, "log", shape, f"{since}..{self.tip}", "--").splitlines())
         return {words[1]: words[0] for words in lines if len(words) > 1}
 
+    def side(self, task_id: str) -> "Branch":
+        """Where a task's work waits for review."""
+        return Branch(self._worktrees, f"{self.name}-{task_id}")
+
+    def delete_sides(self, task_ids: Collection[str]) -> None:
+        """Unless a person has added to them."""
+        for name in git(self._root, "for-each-ref", "--format=%(refname:strip=2)", f"{self._ref}-T*").split():
+            if (task_id := name.removeprefix(f"{self.name}-")) in task_ids and was_moved_by_a_run(self._root, name):
+                self.side(task_id).delete()
+
     def delete(self) -> None:
-        git(self._root, "branch", "-q", "-D", self.name, ok=(0, 1), env=NO_HOOKS)
+        """Unless it is checked out, or something else has moved it."""
+        if find(self._root, self._ref) == self.tip:
+            git(self._root, "branch", "-q", "-D", self.name, ok=(0, 1), env=NO_HOOKS)

@@ -9,7 +9,7 @@ from padwork.llm.variables import Variables
 from padwork.protocol import rules
 from padwork.protocol.consult import Invalid
 from padwork.protocol.guards import TRAILER, in_force, show_failure, unmerged
-from padwork.run import preflight
+from padwork.run import preflight, schedule
 from padwork.run.attempt import LocalPool, Pool
 from padwork.run.branch import Branch
 from padwork.run.caps import Capped, Meter
@@ -20,7 +20,7 @@ from padwork.run.thinkers import Thinkers
 from padwork.run.view import View
 from padwork.run.work import Shift
 from padwork.run.worktrees import Worktrees
-from padwork.scratchpad.board import CLOSED
+from padwork.scratchpad.board import CLOSED, State
 from padwork.scratchpad.losses import listed
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
@@ -30,6 +30,8 @@ from padwork.workspace.errors import PadError
 from padwork.workspace.process import Group
 from padwork.workspace.project import Project
 from padwork.workspace.reply import Reply
+
+_OLDER = "Before that:"
 
 
 class Options(NamedTuple):
@@ -51,7 +53,7 @@ class Cycles:
         """Whether all is done, and why the run ended."""
         run = self._run
         self.shift.resume(since)
-        self._lander.require_green(list(in_force(run.guards(run.store().read()), [])))
+        self._lander.require_green(in_force(run.guards(run.store().read()), []))
         if not self._thinkers:
             self.shift.work()
             faults = self._faults()
@@ -86,12 +88,16 @@ class Cycles:
             self._run.say(error.cause)
 
     def _faults(self) -> str:
-        """What keeps the goal from being done. The guards passed when the branch last moved."""
+        """What keeps the goal from being done."""
         plan = self._run.store().read()
         open_ids = [task.id for task in plan.tasks.values() if task.state not in CLOSED]
-        failure = self._lander.check(self._run.branch.tip, plan.criteria()[1]).failure
+        guards = in_force(self._run.guards(plan), [])
+        failure = self._lander.check_tip([*guards, *plan.criteria()[1]])
         faults = [f"Still open: {listed(open_ids)}."] * bool(open_ids) + ["No task was planned."] * (not plan.tasks)
-        return " ".join(faults + ([show_failure(failure, "fails, and is a success criterion.")] if failure else []))
+        if failure:
+            what = "guard" if failure.command in guards else "success criterion"
+            faults.append(show_failure(failure, f"fails, and is a {what}."))
+        return " ".join(faults)
 
     def _judge(self, thinkers: Thinkers) -> tuple[str, str]:
         faults = self._faults()
@@ -101,8 +107,11 @@ class Cycles:
             )
         except Invalid as error:
             return "continue", f"{error.cause} {faults}"
+        faults = faults or self._faults()  # a person may have added a task or a check meanwhile
         if ruling.verdict == "done" and faults:
             return "continue", f"Its verdict of done is refused. {faults}"
+        if ruling.verdict == "stuck" and schedule.ready(self._run.store().read(), self._run.away):
+            return "continue", f"Its verdict of stuck is refused, since a task has become ready. {faults}"
         return str(ruling.verdict), f"{ruling.reason} {faults}".strip()
 
 
@@ -128,23 +137,31 @@ def run_goal(
         cleanup.callback(worktrees.clear)
         pool = (open_pool or LocalPool)(worktrees)
         cleanup.callback(pool.close)
-        new_goal = bool(options.goal.strip()) and options.goal.strip() not in plan.prose(Part.GOAL)
-        identity = preflight.identify(project, plan, head, options.branch, new_goal=new_goal)
+        identity = preflight.identify(project, plan, head, options.branch, new_goal=_is_new(options.goal, plan))
         branch = Branch(worktrees, identity.branch)
         branch.start_from(head)
         store.edit(lambda plan: _take_over(plan, options))
-        away = frozenset(unmerged(project, plan).keys() - branch.landed(TRAILER, head).keys())
+        elsewhere = unmerged(project, plan).keys() - branch.landed(TRAILER, head).keys()
+        away = frozenset(task_id for task_id in elsewhere if plan.tasks[task_id].state is State.DONE)
         caps = project.settings.run
         meter = Meter(project, options.workers or caps.workers, caps.max_calls or 100 + 3 * identity.open_tasks)
         run = Run(project, branch, worktrees, meter, Group(), away, view.say)
         return _finish(run, identity, head, *_until_it_ends(run, Cycles(run, pool, options, view), identity.base))
 
 
+def _is_new(goal: str, plan: Plan) -> bool:
+    """Whether the present goal lacks these lines."""
+    present = plan.prose(Part.GOAL).partition(f"\n\n{_OLDER}\n")[0]
+    return bool(goal.strip()) and f"\n{goal.strip()}\n" not in f"\n{present}\n"
+
+
 def _take_over(plan: Plan, options: Options) -> None:
     """Put the goal above any older one, and take the task that chat left in progress."""
-    if (goal := options.goal.strip()) and goal not in plan.prose(Part.GOAL):
+    if _is_new(options.goal, plan):
         older = plan.document.lines(Part.GOAL) if plan.prose(Part.GOAL) else []
-        plan.document.replace(Part.GOAL, escape(goal).split("\n") + ["", "Before that:", ""] * bool(older) + older)
+        plan.document.replace(
+            Part.GOAL, escape(options.goal.strip()).split("\n") + ["", _OLDER, ""] * bool(older) + older
+        )
     for task in [] if options.from_head else rules.current(plan):
         rules.release(plan, task.id)
 
@@ -167,7 +184,11 @@ def _until_it_ends(run: Run, cycles: Cycles, since: str) -> tuple[bool, str]:
 def _finish(run: Run, identity: preflight.Identity, head: str, done: bool, why: str) -> Reply:
     run.worktrees.clear()
     journal = run.project.journal
-    reply = summarise(run, Store(run.project).peek(), identity.began, done=done, why=why)
+    plan = Store(run.project).peek()
+    reply = summarise(run, plan, identity.began, done=done, why=why)
+    run.branch.delete_sides(
+        {task.id for task in plan.tasks.values() if task.mark.branch == run.branch.name and task.state is State.DONE}
+    )
     with suppress(PadError):
         journal.record("run", text=why, branch=run.branch.name, done=done, began=identity.began)
         if done or not journal.get("run:calls"):

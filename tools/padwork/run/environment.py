@@ -28,15 +28,15 @@ def _base(root: Path, mark: str) -> dict[str, str]:
     }
 
 
-def agent_env(checkout: Path, root: Path, mark: str) -> dict[str, str]:
-    """The worktree's programs come first, then the checkout's; Python imports the worktree's code either way."""
-    env = project_env(root, project_env(checkout, _base(root, mark)))
-    remap = {"PADWORK_CHECKOUT": str(checkout), "PADWORK_WORKTREE": str(root)}
+def programs_env(checkout: Path, root: Path, mark: str) -> dict[str, str]:
+    """The worktree's programs come first, then the checkout's."""
+    return project_env(root, project_env(checkout, _base(root, mark)))
+
+
+def remapped(env: dict[str, str], repository: Path, worktree: Path) -> dict[str, str]:
+    """Python imports the worktree's code in place of the repository's, also from outside the project's folder."""
+    remap = {"PADWORK_CHECKOUT": str(repository), "PADWORK_WORKTREE": str(worktree)}
     return env | remap | {"PYTHONPATH": os.pathsep.join(filter(None, [_REMAP, env.get("PYTHONPATH")]))}
-
-
-def check_env(checkout: Path, root: Path, mark: str) -> dict[str, str]:
-    return without_keys(agent_env(checkout, root, mark))
 
 
 def setup_env(root: Path, mark: str) -> dict[str, str]:

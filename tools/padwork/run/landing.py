@@ -1,7 +1,7 @@
 """Landing: all waiting work is merged as one batch, and the branch moves only to a commit where every guard passed."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from padwork.protocol.guards import Outcome, in_force, run_checks, show_failure
@@ -34,6 +34,8 @@ class Lander:
         self._root, self._branch, self._group = worktrees.project.root, branch, group
         self._worktree = worktrees.new()  # no agent ever sees this one
         self._seconds: dict[str, float] = {}
+        self._passed: set[str] = set()
+        """The commands that have passed at the branch's tip."""
 
     def check(self, at: str, commands: Sequence[str]) -> Outcome:
         if not commands:
@@ -47,13 +49,22 @@ class Lander:
         self._seconds |= {result.command: result.seconds for result in outcome.passed}
         return outcome
 
-    def require_green(self, commands: Sequence[str]) -> None:
+    def check_tip(self, commands: Iterable[str]) -> Result | None:
+        """The first failure on the branch as it stands. What has passed there is not run again."""
+        outcome = self.check(self._branch.tip, [command for command in commands if command not in self._passed])
+        self._passed |= {result.command for result in outcome.passed}
+        return outcome.failure
+
+    def require_green(self, guards: Mapping[str, str]) -> None:
         """A failure on the branch as it stands is no task's fault, and would sink them all."""
         self._worktree.reset(self._branch.tip, self._group)
-        if failure := self.check(self._branch.tip, commands).failure:
+        self._passed -= guards.keys()
+        if failure := self.check_tip(guards):
             cause = show_failure(failure, f"fails in a fresh worktree of {self._branch.name} (exit {failure.code}).")
-            fix = "if it needs packages or ignored files, set `setup` or `copy` under [run]; else fix or retire it."
-            raise PadError(f"The guard {cause}", fix)
+            fixes = ["if it needs packages or ignored files, set `setup` or `copy` under [run]"]
+            if owner := guards.get(failure.command):
+                fixes.append(f"if the work of {owner} is gone, untick {owner} on the board")
+            raise PadError(f"The guard {cause}", f"{'; '.join(fixes)}; else fix or retire it.")
 
     def land(self, waiting: Sequence[Candidate], guards: Sequence[Guard]) -> Landing:
         culprits: dict[str, tuple[Result, dict[str, str]]] = {}
@@ -71,6 +82,7 @@ class Lander:
             culprits[culprit] = (failure, commands)
         if chain:
             self._branch.move(chain[-1].commit)
+            self._passed = set(commands)
         return Landing(chain, conflicts, culprits, outcome)
 
     def _stack(self, waiting: Sequence[Candidate]) -> tuple[list[Candidate], dict[str, list[str]]]:
@@ -94,15 +106,18 @@ class Lander:
     def _bisect(self, chain: list[Candidate], failure: Result, guards: Sequence[Guard]) -> tuple[str, Result]:
         """The first task at whose commit the command fails, among those that it binds."""
         owners = [index for index, item in enumerate(chain) if failure.command in item.task.checks]
-        is_old = failure.command in in_force(guards, [item.task for item in chain]) or not owners
+        old = in_force(guards, [item.task for item in chain])
+        is_old = failure.command in old or not owners
+        # Otherwise it was `setup`, which comes before any check and must never run as one.
+        command = failure.command if failure.command in old or owners else "exit 0"
         failures = {chain[-1].commit: failure}
 
         def fails(item: Candidate) -> bool:
-            if found := self.check(item.commit, [failure.command]).failure:
+            if found := self.check(item.commit, [command]).failure:
                 failures[item.commit] = found
             return bool(found)
 
         index = bisect_left(chain, True, 0 if is_old else owners[0], len(chain) - 1, key=fails)
         if is_old and index == 0:
-            self.require_green([failure.command])
+            self.require_green({command: old.get(command, "")})
         return chain[index].task.id, failures[chain[index].commit]

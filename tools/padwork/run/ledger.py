@@ -4,12 +4,13 @@ import uuid
 from collections.abc import Mapping
 from enum import StrEnum
 
+from padwork import agents
 from padwork.agents.answer import Ending
 from padwork.protocol import rules
 from padwork.protocol.briefs import executor_brief
 from padwork.protocol.guards import describe_failure, show_flaky
 from padwork.protocol.review import flags_for
-from padwork.run.attempt import Handoff, Job, Record, Report, read_handoff
+from padwork.run.attempt import Handoff, Job, Record, Report, keep_report, read_handoff
 from padwork.run.landing import Landing
 from padwork.run.state import Run
 from padwork.run.verdict import Verdict
@@ -19,6 +20,7 @@ from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import clip, code_span
 from padwork.workspace.checks import Result
+from padwork.workspace.errors import PadError
 
 
 class Stage(StrEnum):
@@ -34,6 +36,7 @@ class Work(Record):
 
     job: Job
     pin: str
+    done_when: tuple[str, ...] = ()
     stage: Stage
     commit: str = ""
     flags: list[str] = []
@@ -41,10 +44,15 @@ class Work(Record):
 
 
 class Ledger:
-    def __init__(self, run: Run, plan: Plan, held: Mapping[str, Work], *, has_judge: bool) -> None:
-        self.plan, self.held = plan, dict(held)
+    def __init__(
+        self, run: Run, plan: Plan, held: Mapping[str, Work], *, has_judge: bool = False, halt: PadError | None = None
+    ) -> None:
+        self.plan, self.held, self.has_judge, self.halt = plan, dict(held), has_judge, halt
         self.news: list[str] = []
-        self._run, self._journal, self._has_judge = run, run.project.journal, has_judge
+        self._run, self._journal = run, run.project.journal
+
+    def stop_calling(self, why: PadError) -> None:
+        self.halt = self.halt or why
 
     def hold(self, task_id: str, work: Work | None) -> None:
         self._journal.put(f"run:work:{task_id}", work and work.model_dump(mode="json"))
@@ -61,7 +69,10 @@ class Ledger:
         return bool(task and task.mark.state is State.DOING and task.mark.branch == self._run.branch.name)
 
     def _is_current(self, work: Work) -> bool:
-        return self._is_ours(work.job.task) and self.plan.tasks[work.job.task].pin == work.pin
+        if not self._is_ours(work.job.task):
+            return False
+        task = self.plan.tasks[work.job.task]
+        return (task.pin, task.done_when) == (work.pin, work.done_when)
 
     def _take(self, job: Job) -> Work | None:
         """The work that an event is about, unless someone has dropped, released or amended its task since."""
@@ -85,11 +96,40 @@ class Ledger:
             if work.stage not in (Stage.ATTEMPT, Stage.PLAN) and not self._is_current(work):
                 self._take(work.job)
 
-    def claim(self, task: Task, stage: Stage, instructions: str = "", *, base: str = "", commit: str = "") -> None:
+    def mend(self) -> None:
+        """An editor that saves an old copy of the file takes the board back to before work was claimed or landed."""
+        tasks, branch = self.plan.tasks, self._run.branch.name
+        for task_id, work in self.held.items():
+            if (task := tasks.get(task_id)) and task.state is State.TODO and not task.mark.pin and task.pin == work.pin:
+                self.plan.mark(task_id, state=State.DOING, pin=work.pin, branch=branch)
+        landed = self._journal.under("run:landed:")
+        for task in list(tasks.values()):
+            if task.mark.state in (State.TODO, State.DOING) and task.pin == landed.get(task.id):
+                self.finish(task.id)
+                self.news.append(f"{task.id} has landed, so it is marked done again. To have it redone, untick it.")
+            elif self._is_ours(task.id) and task.id not in self.held:
+                rules.release(self.plan, task.id)
+
+    def close(self, task: Task) -> None:
+        """A split task has no work of its own to land. If none of its parts was done either, that takes a verdict."""
+        if any(child.state is State.DONE for child in rules.children(self.plan, task)):
+            self.claim(task, Stage.LAND)
+        else:
+            self.claim(task, self._review_stage, flag="all its parts were dropped")
+
+    @property
+    def _review_stage(self) -> Stage:
+        return Stage.JUDGE if self.has_judge else Stage.SET_ASIDE
+
+    def claim(
+        self, task: Task, stage: Stage, instructions: str = "", *, base: str = "", commit: str = "", flag: str = ""
+    ) -> None:
         if task.mark.pin not in ("", task.pin):
             rules.ask(self.plan, task.id, "Its checks were edited by hand after it started. Amend it to confirm them.")
             return
-        job = Job(id=uuid.uuid4().hex[:12], task=task.id, title=task.title, base=base or self._run.branch.tip)
+        job = Job(
+            id=f"{task.pin}-{uuid.uuid4().hex[:12]}", task=task.id, title=task.title, base=base or self._run.branch.tip
+        )
         if stage is Stage.ATTEMPT:
             tries = self._journal.get(f"run:tries:{task.id}", 0)
             if tries >= self._run.project.settings.run.max_attempts:
@@ -100,8 +140,12 @@ class Ledger:
             self._journal.put(f"run:tries:{task.id}", tries + 1)
             job = self._briefed(job, task, instructions)
         rules.claim(self.plan, task.id, self._run.branch.name)
-        flags = ["it was left in review"] * (stage is Stage.JUDGE)
-        self.hold(task.id, Work(job=job, pin=task.pin, stage=stage, commit=commit or job.base, flags=flags))
+        self._journal.put(f"run:landed:{task.id}", None)
+        flags = [flag] if flag else []
+        work = Work(
+            job=job, pin=task.pin, done_when=task.done_when, stage=stage, commit=commit or job.base, flags=flags
+        )
+        self.hold(task.id, work)
 
     def _briefed(self, job: Job, task: Task, instructions: str) -> Job:
         earlier = self._journal.get(f"run:earlier:{task.id}", "")
@@ -123,7 +167,11 @@ class Ledger:
         self._journal.record(
             "attempt", job.task, f"{answer.text}\n{answer.error}".strip(), role=job.role, outcome=outcome, **times
         )
-        self._journal.put(f"run:report:{job.task}", None)
+        keep_report(self._journal, job, None)
+        if answer.ending is Ending.REPLIED:
+            self._journal.put(f"run:earlier:{job.task}", report.commit if report.changes else None)
+        elif answer.ending is Ending.UNUSABLE:
+            self.stop_calling(agents.unusable(answer))
         if not (work := self._take(job)):
             return
         if answer.ending in (Ending.LIMITED, Ending.UNUSABLE):
@@ -133,7 +181,6 @@ class Ledger:
         elif answer.ending is Ending.FAILED:
             self._fail(job.task, answer.error, cause="the agent")
         else:
-            self._journal.put(f"run:earlier:{job.task}", report.commit if report.changes else None)
             self._handed_off(work, report, handoff)
 
     def _handed_off(self, work: Work, report: Report, handoff: Handoff) -> None:
@@ -155,9 +202,9 @@ class Ledger:
             edits = any(change.status != "A" for change in report.changes)  # only then can a guard's files matter
             guards = [guard.command for guard in self._run.guards(self.plan)] if edits else []
             flags = flags_for(task, report.changes, guards, self._run.project.settings)
-            if self._has_judge and self._run.project.settings.run.judge_every_task:
+            if self.has_judge and self._run.project.settings.run.judge_every_task:
                 flags = flags or ["every task gets a verdict"]
-            stage = Stage.LAND if not flags else Stage.JUDGE if self._has_judge else Stage.SET_ASIDE
+            stage = self._review_stage if flags else Stage.LAND
             self._advance(work, stage=stage, commit=report.commit, flags=flags)
 
     def judged(self, job: Job, verdict: Verdict | None) -> None:
@@ -200,10 +247,14 @@ class Ledger:
         """The work is on the branch. If its task was changed meanwhile, the task goes round again."""
         self._journal.record("landed", job.task, commit, branch=self._run.branch.name, checks=checks)
         if work := self._take(job):
-            task = rules.accept(self.plan, job.task, work.note, self._run.branch.name)
-            self._run.store().let_go(lambda guard: guard.task in task.replaces)
-            self._journal.put(f"start:{task.id}", None)
-            self.news.append(f"{task.id} landed as {commit[:7]}.")
+            self.finish(job.task, work.note)
+            self.news.append(f"{job.task} landed as {commit[:7]}.")
+
+    def finish(self, task_id: str, note: str = "") -> None:
+        task = rules.accept(self.plan, task_id, note, self._run.branch.name)
+        self._run.store().let_go(lambda guard: guard.task in task.replaces)
+        self._journal.put(f"start:{task_id}", None)
+        self._journal.put(f"run:landed:{task_id}", task.pin)
 
     def _fail_check(self, task_id: str, failure: Result, guards: dict[str, str]) -> None:
         own = self.plan.tasks[task_id].own_checks

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from padwork.protocol.guards import unmerged
 from padwork.protocol.problems import plan_problems
-from padwork.run.branch import find
+from padwork.run.branch import find, was_moved_by_a_run
 from padwork.run.own import is_padworks, touched_by_init
 from padwork.scratchpad.board import CLOSED, State
 from padwork.scratchpad.losses import listed
@@ -97,7 +97,6 @@ def identify(project: Project, plan: Plan, head: str, wanted: str, *, new_goal: 
     """The unfinished run, or a new one. Work that has landed and is not merged yet keeps its branch."""
     journal, root = project.journal, project.root
     kept = Identity(*found) if (found := journal.get("run:identity")) else None
-    ours = {task.mark.branch for task in plan.tasks.values() if task.mark.state in (State.DOING, State.DONE)} - {""}
     pending = [branch for task_id, branch in unmerged(project, plan).items() if plan.tasks[task_id].state is State.DONE]
     pending += [task.mark.branch for task in plan.tasks.values() if task.mark.state is State.DOING and task.mark.branch]
     if kept and wanted in ("", kept.branch) and not new_goal and find(root, kept.base):
@@ -107,12 +106,14 @@ def identify(project: Project, plan: Plan, head: str, wanted: str, *, new_goal: 
         root, "check-ref-format", "--normalize", f"refs/heads/{name}", ok=(0, 1)
     ):
         raise PadError(f"{name!r} cannot name a run's branch.", "use letters, digits, dots, dashes and slashes.")
-    if wanted and find(root, f"refs/heads/{name}") and name not in ours | {kept and kept.branch}:
+    ours = {task.mark.branch for task in plan.tasks.values()} | {kept and kept.branch}
+    if wanted and find(root, f"refs/heads/{name}") and name not in ours and not was_moved_by_a_run(root, name):
         raise PadError(f"The branch {name} is not a run's, so a run will not move it.", "choose a new name.")
     identity = Identity(name, head, time.time(), sum(task.state not in CLOSED for task in plan.tasks.values()))
     with journal.lock():
-        finished = journal.under("run:work:") if kept and kept.branch == name else {}
+        before = journal.under("run:") if kept and kept.branch == name else {}
+        finished = {key: value for key, value in before.items() if key.startswith(("work:", "report:", "landed:"))}
         journal.forget("run:")
-        for key, value in {"identity": identity, **{f"work:{task}": work for task, work in finished.items()}}.items():
+        for key, value in {"identity": identity, **finished}.items():
             journal.put(f"run:{key}", value)
     return identity

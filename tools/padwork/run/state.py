@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from padwork.run.branch import Branch
 from padwork.run.caps import Meter
+from padwork.run.patience import PatientStore
 from padwork.run.worktrees import Worktrees
 from padwork.scratchpad.board import State
 from padwork.scratchpad.plan import Plan
@@ -21,14 +22,15 @@ class Run(NamedTuple):
     meter: Meter
     group: Group
     away: frozenset[str]
-    """Tasks whose work is on another run's branch, and so not on this one."""
+    """Finished tasks whose work is on another run's branch, and so not on this one."""
     say: Callable[[str], None]
 
     def store(self) -> Store:
         """A store for one thread."""
-        return Store(self.project, self.say)
+        return PatientStore(self.project, self.say, self.group)
 
     def guards(self, plan: Plan) -> list[Guard]:
         """Only work that is on the branch supplies guards."""
-        absent = self.away | {task.id for task in plan.tasks.values() if task.mark.state is not State.DONE}
-        return [guard for guard in plan.guards() if guard.task not in absent] + self.store().held()
+        landed = (task for task in plan.tasks.values() if task.mark.state is State.DONE and task.mark.ticked)
+        absent = self.away | (plan.tasks.keys() - {task.id for task in landed})
+        return [guard for guard in plan.guards() + self.store().held() if guard.task not in absent]

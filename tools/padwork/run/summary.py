@@ -42,9 +42,9 @@ def summarise(run: Run, plan: Plan, began: float, *, done: bool, why: str) -> Re
         "",
         f"Spend: {spend.money(total.usd)} in {total.calls} calls{unpriced}. `pad report --open` shows it all.",
     ]
-    steps = [f"`{merge}` takes the landed work."] * bool(merge) + [
-        "`pad answer ID TEXT`, then `pad run`, carries on."
-    ] * bool(questions or stuck)
+    is_blocked = any(task.state is State.BLOCKED for task in plan.tasks.values())
+    steps = [f"`{merge}` takes the landed work."] * bool(merge)
+    steps += ["`pad answer ID TEXT`, then `pad run`, carries on."] * is_blocked
     data = {
         "done": done,
         "why": why,

@@ -115,6 +115,9 @@ class TemporalPool:
                 )
         return Answer(error=f"was cancelled, or lost {_WORKERS_TRIED} workers in turn", ending=Ending.FAILED)
 
+    def is_under_way(self, job: Job) -> bool:
+        return bool(self._journal.get(f"remote:{job.id}"))
+
     def close(self) -> None:
         """Cancel what is under way, also for a coordinator that died, and take the refs off the remote."""
         attempts = self._journal.under("remote:")

@@ -124,7 +124,8 @@ class Thinkers:
             run.meter.pace(answer.ending)
             details = {"role": role, "worker": role, "began": began, "ended": time.time(), "outcome": answer.ending}
             self._project.journal.record("attempt", task, f"{answer.text}\n{answer.error}".strip(), **details)
-            agents.require_usable(answer)
+            if answer.ending is Ending.UNUSABLE:
+                raise agents.unusable(answer)
             if answer.ending is Ending.FAILED:
                 raise Invalid(f"The {role.title()} {answer.error}")
             if answer.ending is Ending.REPLIED:

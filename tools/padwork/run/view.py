@@ -58,12 +58,12 @@ def open_view() -> Iterator[View]:
             title = (
                 f"workers {stages['working']}/{progress.workers} · queue {progress.states[State.TODO]}"
                 f" · landing {stages['landing']} · done {progress.states[State.DONE]}"
-                f" · blocked {progress.states[State.BLOCKED]} · priced spend {money(progress.usd)}"
+                f" · blocked {progress.states[State.BLOCKED]}"
             )
             rows = [f"{task:<8} {stage:<15} {_plain(name)}" for task, name, stage in progress.held[:_ROWS]]
             rows += [f"and {len(progress.held) - _ROWS} more"] * (len(progress.held) > _ROWS)
-            live.update(
-                Panel(Text("\n".join(rows) or "Planning or judging.", no_wrap=True, overflow="ellipsis"), title=title)
-            )
+            body = Text("\n".join(rows) or "Planning or judging.", no_wrap=True, overflow="ellipsis")
+            width = live.console.width - 3  # an echoed ^C must not wrap, or a line of the panel stays behind
+            live.update(Panel(body, title=title, subtitle=f"priced spend {money(progress.usd)}", width=width))
 
         yield View(lambda text: live.console.print(Text(_line(text))), show)

@@ -7,16 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from padwork import agents
 from padwork.protocol import rules
-from padwork.protocol.consult import Invalid
-from padwork.protocol.decision import Applied
 from padwork.roles import main_role, shared_text
-from padwork.run import schedule
-from padwork.run.attempt import Job, Pool, Report
-from padwork.run.branch import Branch
+from padwork.run import errands, schedule
+from padwork.run.attempt import Pool, kept_report
 from padwork.run.caps import Capped
-from padwork.run.landing import Candidate, Lander
+from padwork.run.errands import Errand, Event
+from padwork.run.landing import Lander
 from padwork.run.ledger import Ledger, Stage, Work
 from padwork.run.resume import held_work, reconcile
 from padwork.run.state import Run
@@ -24,19 +21,15 @@ from padwork.run.thinkers import Thinkers
 from padwork.run.view import Progress
 from padwork.scratchpad.board import State
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.store import Faulty
 from padwork.scratchpad.task import Task
 from padwork.workspace.errors import PadError
 
-Event = Callable[[Ledger], None]
-
 _LOOK_AGAIN_SECONDS = 0.5
-_PATIENCE_SECONDS = 600
 _MOST_THINKERS = 16
 
 
 class Shift:
-    """Only the thread that calls `work` touches the plan. The others each do one slow thing and send back an event."""
+    """Only the thread that calls `work` touches the plan. The others each run one errand and send back an event."""
 
     def __init__(
         self, run: Run, pool: Pool, lander: Lander, thinkers: Thinkers | None, show: Callable[[Progress], None]
@@ -48,19 +41,23 @@ class Shift:
         self._threads: dict[str, threading.Thread] = {}
         self._ended: queue.SimpleQueue[tuple[str, Event | BaseException]] = queue.SimpleQueue()
         self._asked: set[tuple[str, int]] = set()
-        self._ready = 0
+        self._saved: Plan | None = None
+        """The store hands the same plan back until someone else changes the file."""
+        self._paused = False
+        """Whether ready tasks wait only for a rate limit to pass."""
         self._halt: PadError | None = None
         """Why no more calls are made. What is under way still finishes and lands."""
 
     def resume(self, since: str) -> None:
-        self._edit([partial(reconcile, self._run, since, has_judge=bool(self._thinkers))], claim=False)
+        self._edit(partial(reconcile, self._run, self._pool, since))
 
     def work(self) -> None:
         events: list[Event] = []
         while True:
             self._run.worktrees.require_space()
-            self._start(self._edit(events))
-            if not self._threads and (self._halt or not (self._ready and self._run.meter.pause_left)):
+            self._saved = self._edit(partial(self._step, events))
+            self._start(self._saved)
+            if not self._threads and (self._halt or not self._paused):
                 break
             events = list(self._wait())
         if self._halt:
@@ -72,15 +69,13 @@ class Shift:
         for thread in self._threads.values():
             thread.join(max(deadline - time.monotonic(), 0))
 
-        def give_back(ledger: Ledger) -> None:
-            for task_id, work in list(ledger.held.items()):
-                if work.stage in (Stage.ATTEMPT, Stage.PLAN) and not self._journal.get(f"run:report:{task_id}"):
+        def give_back(plan: Plan) -> None:
+            ledger = Ledger(self._run, plan, held_work(self._journal))  # Ctrl-C may have cut an edit short
+            for work in list(ledger.held.values()):
+                if work.stage in (Stage.ATTEMPT, Stage.PLAN) and not kept_report(self._journal, work.job):
                     ledger.give_back(work.job)
 
-        self._store.edit(lambda plan: give_back(self._ledger(plan)))
-
-    def _ledger(self, plan: Plan) -> Ledger:
-        return Ledger(self._run, plan, self._held, has_judge=bool(self._thinkers))
+        self._store.edit(give_back)
 
     def _wait(self) -> Iterator[Event]:
         try:
@@ -94,30 +89,25 @@ class Shift:
         except queue.Empty:
             return
 
-    def _edit(self, events: list[Event], *, claim: bool = True) -> Plan:
+    def _edit(self, event: Event) -> Plan:
         def change(plan: Plan) -> Ledger:
-            ledger = self._ledger(plan)
-            for event in events:
-                event(ledger)
-            ledger.forget_stale()
-            if claim:
-                self._claim(ledger)
+            ledger = Ledger(self._run, plan, self._held, has_judge=bool(self._thinkers), halt=self._halt)
+            event(ledger)
             return ledger
 
-        for waited in range(_PATIENCE_SECONDS + 1):
-            try:
-                ledger = self._store.edit(change)
-                break
-            except Faulty as fault:  # a person is in the middle of an edit
-                if waited == _PATIENCE_SECONDS:
-                    raise
-                if not waited:
-                    self._run.say(f"Waiting: {fault.cause}")
-                time.sleep(1)
-        self._held = ledger.held
+        ledger = self._store.edit(change)
+        self._held, self._halt = ledger.held, ledger.halt
         for line in ledger.news:
             self._run.say(line)
         return ledger.plan
+
+    def _step(self, events: list[Event], ledger: Ledger) -> None:
+        if ledger.plan is not self._saved:
+            ledger.mend()
+        for event in events:
+            event(ledger)
+        ledger.forget_stale()
+        self._claim(ledger)
 
     def _claim(self, ledger: Ledger) -> None:
         plan, meter = ledger.plan, self._run.meter
@@ -130,66 +120,66 @@ class Shift:
         }
         busy = [path for task_id in ledger.held for path in files.get(task_id, ())]
         free = meter.width - sum(work.stage is Stage.ATTEMPT for work in ledger.held.values())
-        self._ready = len(ready)
+        self._paused = bool(meter.pause_left and ready)
         for task in ready:
             if task.role == "planner" and not _needs_planning(plan, task):
-                ledger.claim(task, Stage.LAND)
-            elif self._halt or meter.pause_left:
+                ledger.close(task)
+            elif ledger.halt or self._paused:
                 continue
             elif task.role == "planner":
                 if self._thinkers:
                     ledger.claim(task, Stage.PLAN)
             elif free > 0 and not schedule.overlaps(files[task.id], busy):
-                self._halt = meter.reached()
-                if not self._halt:
+                ledger.halt = meter.reached()
+                if not ledger.halt:
                     ledger.claim(task, Stage.ATTEMPT, self._instructions)
                     free -= task.id in ledger.held
                     busy += files[task.id] * (task.id in ledger.held)
 
     def _start(self, plan: Plan) -> None:
-        slow = {Stage.ATTEMPT: self._attempt, Stage.SET_ASIDE: self._set_aside}
-        thinking = {Stage.JUDGE: self._judge, Stage.PLAN: self._plan}
+        run, thinkers = self._run, self._thinkers
         for task_id, work in self._held.items():
-            if work.stage in slow:
-                self._spawn(task_id, partial(slow[work.stage], work))
-            elif work.stage in thinking:
-                self._think(task_id, partial(thinking[work.stage], work))
+            if work.stage is Stage.ATTEMPT:
+                self._spawn(task_id, partial(errands.attempt, run, self._pool, work))
+            elif work.stage is Stage.SET_ASIDE:
+                self._spawn(task_id, partial(errands.set_aside, run, work))
+            elif work.stage is Stage.JUDGE and thinkers:
+                self._think(task_id, partial(errands.judge, run, thinkers, work))
+            elif work.stage is Stage.PLAN and thinkers:
+                self._think(task_id, partial(errands.split, thinkers, work))
         waiting = [work for work in self._held.values() if work.stage is Stage.LAND]
         if waiting and "landing" not in self._threads:
-            self._spawn("landing", self._landing(plan, waiting))
-        for task in plan.tasks.values() if self._thinkers else ():
+            self._spawn("landing", errands.landing(run, self._lander, plan, waiting))
+        if thinkers:
+            self._ask_about_blocked(plan, thinkers)
+        states = Counter(task.mark.state for task in plan.tasks.values())
+        held = [(task_id, work.job.title, str(work.stage)) for task_id, work in self._held.items()]
+        self._show(Progress(states, held, run.meter.width, run.meter.usd))
+
+    def _ask_about_blocked(self, plan: Plan, thinkers: Thinkers) -> None:
+        for task in plan.tasks.values():
             is_new = task.mark.state is State.BLOCKED and (task.id, task.mark.reopened) not in self._asked
             if is_new and task.mark.reopened < rules.REOPENINGS:
                 owner = task.parent if task.parent in plan.tasks else ""
-                if self._think(f"unblock {owner}", partial(self._unblock, owner)):
+                if self._think(f"unblock {owner}", partial(errands.unblock, self._run, thinkers, owner)):
                     self.heard(plan, owner)
-        held = [(task_id, work.job.title, str(work.stage)) for task_id, work in self._held.items()]
-        self._show(
-            Progress(
-                Counter(task.mark.state for task in plan.tasks.values()),
-                held,
-                self._run.meter.width,
-                self._run.meter.usd,
-            )
-        )
 
     def heard(self, plan: Plan, owner: str) -> None:
         """Note that a Planner has been shown its blocked tasks. What it leaves blocked waits for a person."""
         blocked = (task for task in plan.tasks.values() if task.mark.state is State.BLOCKED)
         self._asked |= {(task.id, task.mark.reopened) for task in blocked if not owner or task.parent == owner}
 
-    def _think(self, name: str, slow: Callable[[], Event]) -> bool:
+    def _think(self, name: str, errand: Errand) -> bool:
         name = f"think {name}"
         has_room = sum(other.startswith("think ") for other in self._threads) < _MOST_THINKERS
-        return has_room and not self._halt and self._spawn(name, slow)
+        return has_room and not self._halt and self._spawn(name, errand)
 
-    def _spawn(self, name: str, slow: Callable[[], Event]) -> bool:
+    def _spawn(self, name: str, errand: Errand) -> bool:
         def target() -> None:
             try:
-                self._ended.put((name, slow()))
+                self._ended.put((name, errand()))
             except Capped as capped:
-                self._halt = capped
-                self._ended.put((name, lambda ledger: None))
+                self._ended.put((name, partial(Ledger.stop_calling, why=capped)))
             except BaseException as error:
                 self._ended.put((name, error))
 
@@ -197,69 +187,6 @@ class Shift:
             self._threads[name] = threading.Thread(target=target, daemon=True)
             self._threads[name].start()
         return is_new
-
-    def _attempt(self, work: Work) -> Event:
-        job, key = work.job, f"run:report:{work.job.task}"
-        kept = self._journal.get(key)
-        if kept and kept["job"] == job.id:
-            report = Report.model_validate(kept)  # landing runs its checks
-        else:
-            report = self._pool.run(
-                job, self._run.group, lambda early: self._journal.put(key, early.model_dump(mode="json"))
-            )
-        self._run.meter.pace(report.answer.ending)
-        try:
-            agents.require_usable(report.answer)
-        except PadError as error:
-            self._halt = error
-        return lambda ledger: ledger.attempted(job, report)
-
-    def _judge(self, work: Work) -> Event:
-        assert self._thinkers
-        try:
-            verdict = self._thinkers.review(work.job.task, work.job.base, work.commit, work.flags)
-        except Invalid as error:
-            self._run.say(f"{work.job.task} has no verdict. {error.cause}")
-            verdict = None
-        return lambda ledger: ledger.judged(work.job, verdict)
-
-    def _set_aside(self, work: Work) -> Event:
-        side = Branch(self._run.worktrees, f"{self._run.branch.name}-{work.job.task}")
-        side.move(work.commit)
-        return lambda ledger: ledger.set_aside(work.job, side.name)
-
-    def _plan(self, work: Work) -> Event:
-        assert self._thinkers
-        task_id = work.job.task
-
-        def hand_back(plan: Plan, applied: Applied) -> None:
-            task = rules.in_state(plan, task_id, State.DOING)
-            if not rules.waiting_for(plan, task):
-                raise Invalid(f"{task_id} has no open task under it.", "add the tasks that it takes.")
-            plan.note(task_id, "handoff", f"Split into {', '.join(child.id for child in rules.children(plan, task))}.")
-            rules.release(plan, task_id)
-
-        try:
-            self._thinkers.plan(task_id, f"Split {task_id} into tasks now.", hand_back)
-        except Invalid as error:
-            return partial(Ledger.planned, job=work.job, error=f"gave no plan: {error.cause}")
-        return partial(Ledger.give_back, job=work.job)
-
-    def _unblock(self, owner: str) -> Event:
-        assert self._thinkers
-        try:
-            self._thinkers.plan(
-                owner, "Other tasks are under way. Deal with the blocked tasks now, and only with them."
-            )
-        except Invalid as error:
-            self._run.say(error.cause)
-        return lambda ledger: None
-
-    def _landing(self, plan: Plan, waiting: list[Work]) -> Callable[[], Event]:
-        jobs: dict[str, Job] = {work.job.task: work.job for work in waiting}
-        batch = [Candidate(plan.tasks[work.job.task], work.commit, work.job.message) for work in waiting]
-        guards = self._run.guards(plan)
-        return lambda: partial(Ledger.landed, jobs=jobs, landing=self._lander.land(batch, guards))
 
 
 def _needs_planning(plan: Plan, task: Task) -> bool:

@@ -13,6 +13,7 @@ from padwork.run.own import is_padworks
 from padwork.workspace.checks import Result, run_check
 from padwork.workspace.errors import PadError
 from padwork.workspace.git import GitError, git
+from padwork.workspace.keys import without_keys
 from padwork.workspace.process import Group
 from padwork.workspace.project import Project
 from padwork.workspace.tree import CACHES
@@ -40,9 +41,9 @@ class Worktrees:
         self.mark = environment.fingerprint(project.root, owner)
         cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".cache"
         self.folder = Path(cache, "padwork", self.mark).resolve()
-        asked = ("--path-format=absolute", "--git-common-dir", "--show-prefix")
-        common, self.prefix = git(project.root, "rev-parse", *asked).split("\n")
-        self.records = Path(common, "worktrees")
+        asked = ("--path-format=absolute", "--git-common-dir", "--show-toplevel", "--show-prefix")
+        common, top, self.prefix = git(project.root, "rev-parse", *asked).split("\n")
+        self.top, self.records = Path(top), Path(common, "worktrees")
         self.registering = threading.Lock()  # git reads its other worktrees' records, and trips over a half-made one
         self.checking_out = threading.Semaphore(2 * (os.cpu_count() or 1))
         self._idle: list[Worktree] = []
@@ -85,7 +86,7 @@ class Worktree:
         self.root = self._top / all_.prefix
         self._set_up_for = ""
         self._furniture: set[str] = set()
-        """What `copy` and `setup` left that git does not ignore: never cleaned away, never committed."""
+        """What `copy` left, and what `setup` left that git does not ignore: never cleaned away, never committed."""
 
     def _git(self, *args: str, stdin: str = "") -> str:
         # Named outright: had an agent removed `.git`, git would go looking in the folders above.
@@ -127,7 +128,7 @@ class Worktree:
         self._set_up_for = ""
 
     def _check_out(self, commit: str) -> None:
-        self._git("checkout", "-q", "--force", "--detach", "--ignore-other-worktrees", commit)
+        self._git("checkout", "-q", "-f", "--detach", "--ignore-other-worktrees", "--no-recurse-submodules", commit)
         self._git("clean", "-qffd", *(f"--exclude=/{path}" for path in self._furniture))
 
     def _furnish(self, group: Group) -> None:
@@ -136,6 +137,7 @@ class Worktree:
             return
         for name in settings.copy:
             source, target = self._project.root / name, self.root / name
+            self._furniture.add(target.relative_to(self._top).as_posix())  # even once `.gitignore` has lost its line
             if source.is_file():
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.unlink(missing_ok=True)
@@ -149,9 +151,8 @@ class Worktree:
                 env = environment.setup_env(self.root, self._all.mark)
                 if not (result := run_check(settings.setup, self.root, self._project.settings, env, group)).passed:
                     raise SetupFailed(result)
-            self._furniture |= set(
-                self._git("ls-files", "-z", "-o", "--directory", "--exclude-standard").split("\0")[:-1]
-            )
+            left = self._git("ls-files", "-z", "-o", "--directory", "--no-empty-directory", "--exclude-standard")
+            self._furniture |= set(left.split("\0")[:-1])
             self._set_up_for = state
 
     def capture(self, base: str) -> str:
@@ -167,13 +168,16 @@ class Worktree:
     def _belongs(self, path: str, *, is_new: bool) -> bool:
         if is_padworks(self._project, path.removeprefix(self._all.prefix)):
             return False
-        is_furniture = any(path == kept or (kept.endswith("/") and path.startswith(kept)) for kept in self._furniture)
+        is_furniture = any(f"{path}/".startswith(kept.rstrip("/") + "/") for kept in self._furniture)
         return not (is_new and (is_furniture or path.endswith("/") or CACHES.search(path)))
 
+    def _env(self) -> dict[str, str]:
+        env = environment.programs_env(self._project.root, self.root, self._all.mark)
+        return environment.remapped(env, self._all.top, self._top)
+
     def agent_env(self, role: str, task: str) -> dict[str, str]:
-        env = environment.agent_env(self._project.root, self.root, self._all.mark)
-        return env | {"PADWORK_ROLE": role, "PADWORK_TASK": task}
+        return self._env() | {"PADWORK_ROLE": role, "PADWORK_TASK": task}
 
     def checker(self, group: Group) -> Callable[[str], Result]:
-        env = environment.check_env(self._project.root, self.root, self._all.mark)
+        env = without_keys(self._env())
         return lambda command: run_check(command, self.root, self._project.settings, env, group)
