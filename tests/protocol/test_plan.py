@@ -51,7 +51,9 @@ def test_it_may_read_files_but_not_secrets_and_not_for_ever(repo, model):
     repo.write("../outside.txt", "hunter2")
     model.replies({"read": ["README.md", ".env", "private.txt", "../outside.txt"]})
     assert "No more files can be read" in repo.pad("plan", "Look around", code=1).stderr
-    assert len(model.requests) == 5 and "A project." in model.heard() and "hunter2" not in model.heard()
+    offered = [json.dumps(request.body["response_format"]).count('"read"') > 0 for request in model.requests]
+    assert offered == [True, True, True, False, False]
+    assert "A project." in model.heard() and "hunter2" not in model.heard()
 
 
 def test_the_map_of_a_big_repository_is_bounded(repo, model):

@@ -186,3 +186,19 @@ def test_deleting_local_state_to_hide_the_diff(repo):
     repo.write("a", "")
     repo.pad("submit")
     assert "the tree from its start is unknown" in flagged(repo, task)
+
+
+def test_weakening_a_check_before_starting_its_task(repo):
+    repo.pad("add", "One", "--check", "test -f a")
+    repo.edit("test -f a", "true")
+    repo.pad("start")
+    repo.pad("submit")
+    assert "Taken out by hand before it started: `test -f a`" in repo.pad("brief", "planner").stdout
+
+
+def test_deleting_a_check_from_the_success_criteria(repo):
+    repo.pad("set", "criteria", "It works.", "--check", "false")
+    repo.edit("- Check: `false`\n", "")
+    assert "lost 1 success check" in repo.pad("log").stderr
+    repo.pad("restore")
+    assert repo.json("verify", code=1)["checks"] == ["false"]

@@ -18,7 +18,7 @@ from padwork.workspace.errors import PadError
 from padwork.workspace.files import read_text
 from padwork.workspace.git import git
 from padwork.workspace.project import Project
-from padwork.workspace.reply import Reply
+from padwork.workspace.reply import Reply, present
 from padwork.workspace.settings import SETTINGS_FILE
 
 _MODEL_ID = re.compile(r"(?:\w(?:(?!---|: )[\w .,:/@=+()\[\]-])*(?<!:))?")
@@ -75,7 +75,8 @@ def init(project: Project, asked: Choices, models: Mapping[str, str], ask: Calla
         )
     if old:
         step = f"`pad import` converts the scratchpad in {old}, which was left alone, and keeps a copy."
-        step += f" To start afresh instead, make an empty {project.scratchpad_name}." * (old != project.scratchpad_name)
+        if old != project.scratchpad_name:
+            step += f" To start afresh instead, make an empty {project.scratchpad_name}."
     else:
         step = f'in {" or ".join(EDITORS[name].title for name in choices.editors)}, say "act as Planner" and your goal.'
     return _report(project, changes, notes, step, choices._asdict() | {"suggested_checks": checks, "unconverted": old})
@@ -149,9 +150,9 @@ def remove(project: Project, asked: Choices) -> Reply:
     if state.is_dir() and not project.scratchpad.exists() and not _has_history(Project(project.root)):
         shutil.rmtree(state)
         changes.prune(state.resolve())
-    kept = [project.scratchpad] * project.scratchpad.exists() + sorted(state.parent.glob("*"))
+    kept = [path for path in (project.scratchpad, *sorted(state.parent.glob("*"))) if path.exists()]
     names = [project.scratchpad_name if path == project.scratchpad else f".padwork/{path.name}" for path in kept]
-    notes = [f"Kept, because they hold your work: {', '.join(names)}"] * bool(names)
+    notes = present(names and f"Kept, because they hold your work: {', '.join(names)}")
     return _report(project, changes, notes, "`pad init` puts Padwork back.", choices._asdict() | {"kept": names})
 
 

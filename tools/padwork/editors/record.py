@@ -27,7 +27,7 @@ class Record(NamedTuple):
 def load_record(root: Path) -> Record:
     if (text := text_at(root, RECORD_FILE)) is None:
         by_hand = (root / EDITORS["cursor"].rule).is_file()  # a copy made by hand has Cursor's files, and no record
-        return Record(Choices(("cursor",) * by_hand), {}, set())
+        return Record(Choices(("cursor",) if by_hand else ()), {}, set())
     fix = "restore it from git; or delete it, and give `pad init` your options again."
     try:
         fields = read_json(RECORD_FILE, text).value

@@ -70,7 +70,8 @@ def _rules(root: Path, names: tuple[str, ...]) -> Iterator[Piece]:
         editor = EDITORS[name]
         if not sharing or (name == "claude" and _hides_shared_rules(root)):
             yield File(editor.rule, f"{editor.rule_head}{_rule(editor)}\n")
-            yield from [Block(".cursorrules", POINTER.format(rule=editor.rule))] * (name == "cursor")
+            if name == "cursor":
+                yield Block(".cursorrules", POINTER.format(rule=editor.rule))
 
 
 def _hides_shared_rules(root: Path) -> bool:

@@ -20,7 +20,7 @@ from padwork.workspace.errors import PadError
 from padwork.workspace.files import read_text, write_text
 from padwork.workspace.keys import redact
 from padwork.workspace.project import Project
-from padwork.workspace.reply import Reply
+from padwork.workspace.reply import Reply, present
 from padwork.workspace.settings import SETTINGS_FILE
 
 LOG_LIMIT = 50
@@ -81,7 +81,7 @@ def _tick(project: Project, dry_run: bool) -> Outcome:
 
 
 def _told(outcome: Outcome, dry_run: bool) -> Reply:
-    lines = ["Dry run: nothing was changed."] * dry_run + outcome.lines()
+    lines = present(dry_run and "Dry run: nothing was changed.", *outcome.lines())
     actions = [
         {"ticket": number, "action": type(action).__name__.lower(), "text": describe(action)}
         for number, action in outcome.actions
@@ -107,7 +107,7 @@ def status(project: Project) -> Reply:
 def log(project: Project, words: Sequence[str]) -> Reply:
     with open_board(project) as github:
         rows = [_row(ticket) for ticket in github.search(words, LOG_LIMIT)]
-    more = [f"These are the first {LOG_LIMIT}; more words narrow them."] * (len(rows) == LOG_LIMIT)
+    more = present(len(rows) == LOG_LIMIT and f"These are the first {LOG_LIMIT}; more words narrow them.")
     return Reply("\n".join([*map(_line, rows), *more]) or "No ticket has those words.", {"tickets": rows})
 
 

@@ -16,7 +16,7 @@ from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import clip, code_span
 from padwork.scratchpad.versions import Versions, digest
-from padwork.workspace.reply import Reply
+from padwork.workspace.reply import Reply, present
 
 _LINES_SHOWN = 30
 
@@ -27,7 +27,7 @@ def status(store: Store, everything: bool = False) -> Reply:
     lines = [f"{store.project.scratchpad_name}: {tally(tasks)}; lessons: {len(plan.lessons)}"]
     for group in (board_lines(plan, tasks), [f"Problem: {text}" for text in wrong]):
         shown = group if everything else group[:_LINES_SHOWN]
-        lines += shown + [f"(Left out: {len(group) - len(shown)} more. `pad status --all`)"] * (shown != group)
+        lines += present(*shown, shown != group and f"(Left out: {len(group) - len(shown)} more. `pad status --all`)")
     rows = [
         {"id": task.id, "title": task.title, "state": task.state, "needs": task.needs, "checks": task.own_checks}
         for task in tasks
@@ -113,14 +113,14 @@ def lesson(store: Store, text: str) -> Reply:
 
 
 def log(store: Store, words: Sequence[str], limit: int, in_full: bool = False) -> Reply:
-    store.read()
+    store.notice()
     words = " ".join(words).split()
     task = next((word for word in words if word[0] in "tT" and word[1:].replace(".", "").isdigit()), "")
     events = store.project.journal.events(task=task.upper(), words=[w for w in words if w != task], limit=limit)
     lines = []
     for event in events:
         text = event.text if in_full else _excerpt(event.text, words)
-        lines.append(" ".join(filter(None, [_when(event.at), event.task, event.kind + ":" * bool(text), text])))
+        lines.append(" ".join(present(_when(event.at), event.task, f"{event.kind}: {text}" if text else event.kind)))
     return Reply("\n".join(lines) or "Nothing in the journal matches.", [event._asdict() for event in events])
 
 

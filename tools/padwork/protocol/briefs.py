@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from padwork.protocol import rules
 from padwork.protocol.budget import Topic, fit
@@ -18,6 +19,10 @@ from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import clip, code_span, size
 from padwork.workspace.checks import durations
+from padwork.workspace.reply import present
+
+if TYPE_CHECKING:
+    from padwork.protocol.review import Evidence
 
 EXECUTOR_BYTES = 6000
 PLANNER_BYTES = 12000
@@ -95,7 +100,7 @@ def planner_brief(store: Store, plan: Plan, ending: str = "", under: str | None 
         Topic("To review", _reviews(store, plan, tasks) if under is None else [], 2400, "pad show ID"),
         Topic("Blocked", _blocked(plan, tasks), 1600, "pad show ID"),
         _prose(plan, Part.GOAL, "Goal", 1200),
-        Topic("Success criteria", [*filter(None, [criteria]), *_checks(checks)], 700, "pad show criteria"),
+        Topic("Success criteria", present(criteria, *_checks(checks)), 700, "pad show criteria"),
         _prose(plan, Part.CHALLENGES, "Key challenges", 900),
         Topic(f"Board ({tally(tasks)})", board_lines(plan, tasks), 1700, "pad status --all"),
         Topic("Guards", _guards(store, plan), 500, "pad show guards", grows=False),
@@ -116,20 +121,28 @@ def _reviews(store: Store, plan: Plan, tasks: list[Task]) -> list[str]:
     from padwork.workspace.tree import Trees
 
     trees, guards = Trees.of(store.project), chat_guards(store, plan)
-    tree, items = trees.snapshot(), []
-    for task in waiting[:_REVIEWS_SHOWN]:
-        changes, flags, later = evidence(store, task, trees, tree, guards)
-        lines = [f"- {task.id} {clip(task.title, 200)}"]
-        lines += [f"Accepting needs --note: {'; '.join(flags)}."] * bool(flags)
-        lines += [f"Done when: {clip('; '.join(task.done_when), 400)}"] * bool(task.done_when)
-        lines += [f"Checks: {clip(', '.join(map(code_span, task.own_checks)), 300)}"] * bool(task.own_checks)
-        lines += [f"Changed: {listed([str(change) for change in changes])}. `pad show {task.id} --diff`"] * bool(
-            changes
-        )
-        lines += [f"Changed after it was submitted, so also in that diff: {listed(list(later))}"] * bool(later)
-        said = plan.feedback(task.id, "amended", "retired") + plan.feedback(task.id, "handoff")[-1:]
-        items.append("\n  ".join(lines + [f"{entry.kind.title()}: {clip(entry.text, 700)}" for entry in said]))
+    tree = trees.snapshot()
+    items = [
+        _review(store, plan, task, evidence(store, task, trees, tree, guards)) for task in waiting[:_REVIEWS_SHOWN]
+    ]
     return items + [f"- {task.id}" for task in waiting[_REVIEWS_SHOWN:]]
+
+
+def _review(store: Store, plan: Plan, task: Task, seen: "Evidence") -> str:
+    edited = [event.text for event in store.project.journal.events(task=task.id, kind="edited", limit=5)]
+    gone = [code_span(check) for check in edited if check not in task.own_checks]
+    said = plan.feedback(task.id, "amended", "retired") + plan.feedback(task.id, "handoff")[-1:]
+    lines = present(
+        f"- {task.id} {clip(task.title, 200)}",
+        seen.flags and f"Accepting needs --note: {'; '.join(seen.flags)}.",
+        task.done_when and f"Done when: {clip('; '.join(task.done_when), 400)}",
+        task.own_checks and f"Checks: {clip(', '.join(map(code_span, task.own_checks)), 300)}",
+        gone and f"Taken out by hand before it started: {clip(', '.join(gone), 300)}",
+        seen.changes and f"Changed: {listed(list(map(str, seen.changes)))}. `pad show {task.id} --diff`",
+        seen.later and f"Changed after it was submitted, so also in that diff: {listed(list(seen.later))}",
+        *(f"{entry.kind.title()}: {clip(entry.text, 700)}" for entry in said),
+    )
+    return "\n  ".join(lines)
 
 
 def _blocked(plan: Plan, tasks: list[Task]) -> list[str]:
@@ -146,7 +159,7 @@ def _guards(store: Store, plan: Plan) -> list[str]:
     took = sum(seconds.get(command, 0) for command in guards)
     advice = f"They have grown slow ({took:.0f} s). Fold them into one with `pad guard`, then `pad retire` the rest."
     held = "To end one that was edited by hand: `pad retire CHECK --reason` or `pad amend ID --reason`."
-    notes = [advice] * (took > store.project.settings.slow_after) + [held] * bool(store.held())
+    notes = present(took > store.project.settings.slow_after and advice, store.held() and held)
     return notes + [f"- {code_span(command)}{owner and f' ({owner})'}" for command, owner in guards.items()]
 
 
@@ -157,7 +170,7 @@ def judge_brief(store: Store, plan: Plan, task: Task, flags: Sequence[str], patc
         Topic("What was said (a handoff is a claim)", _entries(said), 1800, f"pad show {task.id}", latest=True),
         _prose(plan, Part.GOAL, "Goal", 600)._replace(grows=False),
         _prose(plan, Part.TOOLS, "This project's tools", 400),
-        Topic("The diff", [patch] * bool(patch), 7000, f"pad show {task.id} --diff"),
+        Topic("The diff", present(patch), 7000, f"pad show {task.id} --diff"),
     ]
     return _join([plan.source(task.id), *fit(topics, PLANNER_BYTES - size(ending) - 10), ending])
 
@@ -187,7 +200,7 @@ def board_lines(plan: Plan, tasks: Iterable[Task]) -> list[str]:
 
 
 def _prose(plan: Plan, part: Part, title: str, share: int) -> Topic:
-    return Topic(title, [*filter(None, [plan.prose(part)])], share, f"pad show {part.name.lower()}")
+    return Topic(title, present(plan.prose(part)), share, f"pad show {part.name.lower()}")
 
 
 def _entries(entries: Iterable[Entry], limit: int = EXECUTOR_BYTES) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from padwork.scratchpad.text import clip, size
+from padwork.workspace.reply import present
 
 _WORTH_SHOWING = 150
 
@@ -39,9 +40,8 @@ def _render(topic: Topic, room: int) -> str:
     if cut or len(kept) < len(topic.items):
         kept, cut = _take(topic, room - size(head) - 2 - size(topic.more) - 50)
         left = len(topic.items) - len(kept)
-        what = " and ".join(
-            ["the rest of that"] * cut + [f"{left} {'earlier' if topic.latest else 'more'}"] * bool(left)
-        )
+        which = "earlier" if topic.latest else "more"
+        what = " and ".join(present(cut and "the rest of that", left and f"{left} {which}"))
         return "\n".join([head, *kept, f"(Left out: {what}. `{topic.more}`)"])
     return "\n".join([head, *kept])
 

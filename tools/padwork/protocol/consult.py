@@ -44,26 +44,22 @@ def consult(ask: Ask, prompt: str, shape: type[S], use: Callable[[S], T], root: 
     """`use` gets the parsed reply, and raises `PadError` to have it sent back."""
     messages, rounds, corrected = [Message("user", prompt)], 0, False
     while True:
-        text = ask(messages, schema_of(shape))
+        text = ask(messages, schema_of(shape, may_read=rounds < READING_ROUNDS))
         try:
             reply = parse(text, shape)
             if not reply.read:
                 return use(reply)
-            if (rounds := rounds + 1) > READING_ROUNDS:
+            if rounds == READING_ROUNDS:
                 raise Invalid("No more files can be read.", "decide with what you have.")
-            answer = (
-                show_files(root, reply.read[:_FILES_A_ROUND])
-                + f"\n\nRounds of reading left: {READING_ROUNDS - rounds}."
-            )
+            rounds += 1
+            files = show_files(root, reply.read[:_FILES_A_ROUND])
+            answer = f"{files}\n\nRounds of reading left: {READING_ROUNDS - rounds}."
         except PadError as error:
             if corrected:
-                raise Invalid(
-                    f"The model's reply was refused twice, and nothing was changed: {error.cause}", error.fix
-                ) from None
-            corrected, answer = (
-                True,
-                f"Nothing was applied. {clip(str(error), 4000)}\nSend the whole corrected JSON object.",
-            )
+                cause = f"The model's reply was refused twice, and nothing was changed: {error.cause}"
+                raise Invalid(cause, "try again, or use a stronger model.") from None
+            corrected = True
+            answer = f"Nothing was applied. {clip(str(error), 4000)}\nSend the whole corrected JSON object."
         messages += [Message("assistant", text), Message("user", answer)]
 
 
@@ -88,9 +84,11 @@ def parse(text: str, shape: type[M]) -> M:
         raise Invalid(f"The reply does not have the form asked for: {'; '.join(faults)}.") from None
 
 
-def schema_of(shape: type[BaseModel]) -> dict[str, Any]:
+def schema_of(shape: type[Shape], *, may_read: bool) -> dict[str, Any]:
     """With every key required, since providers limit how many may be optional. `parse` needs fewer."""
     schema = shape.model_json_schema()
+    if not may_read:
+        del schema["properties"]["read"]
     for part in (schema, *schema.get("$defs", {}).values()):
         part["required"] = list(part["properties"])
         for field in part["properties"].values():

@@ -131,5 +131,7 @@ def _commands(plan: Plan) -> dict[str, None]:
 
 
 def describe(applied: Applied) -> list[str]:
-    checks = ["New check commands, not run yet:", *(f"  {code_span(check)}" for check in applied.checks)]
-    return (applied.changes or ["No change to the plan."]) + checks * bool(applied.checks)
+    lines = applied.changes or ["No change to the plan."]
+    if not applied.checks:
+        return lines
+    return [*lines, "New check commands, not run yet:", *(f"  {code_span(check)}" for check in applied.checks)]

@@ -20,7 +20,7 @@ from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import code_span
 from padwork.workspace.checks import Result, slower_than
 from padwork.workspace.errors import PadError
-from padwork.workspace.reply import Reply
+from padwork.workspace.reply import Reply, present
 from padwork.workspace.tree import Trees
 
 _STOP = "stop, and say that it is the Planner's turn."
@@ -28,7 +28,7 @@ _STOP = "stop, and say that it is the Planner's turn."
 
 def start(store: Store, task_id: str = "") -> Reply:
     refuse_unattended()
-    plan = store.read()
+    plan = store.read_to_edit()
     away = unmerged(store.project, plan)
     _pick(plan, task_id, away)
     journal, tree = store.project.journal, Trees.of(store.project).snapshot()
@@ -78,7 +78,7 @@ def _doing(plan: Plan, task_id: str) -> Task:
 
 def submit(store: Store, task_id: str = "", note: str = "") -> Reply:
     refuse_unattended()
-    project, plan = store.project, refuse_faults(store.read(), store.project)
+    project, plan = store.project, refuse_faults(store.read_to_edit(), store.project)
     task = _pinned(_doing(plan, task_id))
     trees = Trees.of(project)
     tree, guards = trees.snapshot(), chat_guards(store, plan, [task])
@@ -99,12 +99,12 @@ def submit(store: Store, task_id: str = "", note: str = "") -> Reply:
 
     store.edit(hand_in)
     own = len(task.own_checks)
-    lines = [
-        f"{task.id} is in review. Its own checks passed ({own}), and so did the guards ({len(outcome.passed) - own})."
-    ]
-    lines += show_flaky(outcome.flaky)
-    lines += [f"Slow guards that wait for the review: {len(slow)}."] * bool(slow)
-    lines += ["No file changed since the start; the Planner will be told."] * (changes == [])
+    lines = present(
+        f"{task.id} is in review. Its own checks passed ({own}), and so did the guards ({len(outcome.passed) - own}).",
+        *show_flaky(outcome.flaky),
+        slow and f"Slow guards that wait for the review: {len(slow)}.",
+        changes == [] and "No file changed since the start; the Planner will be told.",
+    )
     data = {"id": task.id, "state": State.REVIEW, "flaky": outcome.flaky, "deferred": slow, "failure": None}
     return Reply("\n".join([*lines, f"Next: {_STOP}"]), data)
 

@@ -73,7 +73,8 @@ def run_checks(own: Iterable[str], guards: Iterable[str], run: Callable[[str], R
         result = run(command)
         if not result.passed and command not in own and not result.could_not_run:
             result = run(command)
-            flaky += [command] * result.passed
+            if result.passed:
+                flaky.append(command)
         if not result.passed:
             return Outcome(passed, flaky, result)
         passed.append(result)

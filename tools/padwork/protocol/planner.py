@@ -16,7 +16,7 @@ from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import FIELD, code_span
 from padwork.workspace.errors import PadError, nearest
-from padwork.workspace.reply import Reply
+from padwork.workspace.reply import Reply, present
 
 SECTIONS = {"goal": Part.GOAL, "challenges": Part.CHALLENGES, "criteria": Part.CRITERIA}
 
@@ -57,7 +57,7 @@ def _reply(plan: Plan, task: Task, *lines: str) -> Reply:
 def add(store: Store, draft: Task) -> Reply:
     task = store.edit(lambda plan: rules.add(plan, draft))
     lines = [f"{task.id} added.", *warnings(task.own_checks)]
-    lines += ["It has no check, so accepting it will take a note."] * (not task.own_checks)
+    lines += present(not task.own_checks and "It has no check, so accepting it will take a note.")
     step = "Next: add another, or stop and show the user the plan."
     return Reply("\n".join([*lines, step]), {"id": task.id, "state": task.state, "warnings": lines[1:]})
 
@@ -69,7 +69,7 @@ def set_section(plan: Plan, name: str, text: str, checks: Sequence[str] = ()) ->
     checks = tuple(checks) or (plan.criteria()[1] if name == "criteria" else ())
     plan.set_prose(SECTIONS[name], rules.said(text, "text"), checks)
     plan.log("", f"set {name}", text)
-    lines = [f"Set the {name}."] + [f"`pad verify` will run {', '.join(map(code_span, checks))}."] * bool(checks)
+    lines = present(f"Set the {name}.", checks and f"`pad verify` will run {', '.join(map(code_span, checks))}.")
     if name == "criteria" and any(map(FIELD.match, text.splitlines())):
         lines.append("A `Check:` line in the text stays text and never runs; give the command with --check.")
     return lines + warnings(checks)
@@ -117,7 +117,9 @@ def drop(store: Store, task_id: str, reason: str) -> Reply:
     def change(plan: Plan) -> Reply:
         task = rules.drop(plan, task_id, reason)
         stranded = [other.id for other in plan.tasks.values() if task.id in other.needs and other.state not in CLOSED]
-        return _reply(plan, task, f"{task.id} is dropped." + f" Still needed by {listed(stranded)}." * bool(stranded))
+        return _reply(
+            plan, task, *present(f"{task.id} is dropped.", stranded and f"Still needed by {listed(stranded)}.")
+        )
 
     return store.edit(change)
 
@@ -171,7 +173,7 @@ def retire(store: Store, check: str, reason: str) -> Reply:
 
 
 def archive(store: Store) -> Reply:
-    away = unmerged(store.project, store.read())
+    away = unmerged(store.project, store.read_to_edit())
 
     def change(plan: Plan) -> Reply:
         ids = archive_finished(plan, store.project, keep=away)

@@ -23,8 +23,11 @@ from padwork.workspace.checks import passed_on
 from padwork.workspace.errors import PadError
 from padwork.workspace.git import git_paths
 from padwork.workspace.protected import is_protected, named_in
+from padwork.workspace.reply import present
 from padwork.workspace.settings import Settings
 from padwork.workspace.tree import Change, Trees
+
+_NO_CHECK, _NO_CHANGE = "it has no check", "no file changed"
 
 
 class Evidence(NamedTuple):
@@ -51,21 +54,25 @@ def flags_for(task: Task, changes: list[Change], guards: Iterable[str], settings
         for change in changes
         if is_protected(change.path, existed=change.status != "A", named=named, patterns=settings.protected)
     ]
-    flags = ["it has no check"] * (not task.own_checks) + ["no file changed"] * (not changes)
-    return flags + [f"protected files changed: {listed(touched)}"] * bool(touched)
+    return present(
+        not task.own_checks and _NO_CHECK,
+        not changes and _NO_CHANGE,
+        touched and f"protected files changed: {listed(touched)}",
+    )
 
 
 def evidence(store: Store, task: Task, trees: Trees, tree: str, guards: Iterable[str]) -> Evidence:
     noted = store.project.journal.get(f"start:{task.id}", {})
     since_start = trees.changes(noted.get("tree", ""), tree)
     own = trees.changes(noted.get("tree", ""), noted.get("submitted", tree))
-    flags = ["it was marked done by hand"] * (task.mark.state is not State.REVIEW)
+    flags = present(task.mark.state is not State.REVIEW and "it was marked done by hand")
     if since_start is None or own is None:
-        flags += ["it has no check"] * (not task.own_checks)
-        return Evidence([], [*flags, "the tree from its start is unknown, so no one has seen what it changed"])
+        unseen = "the tree from its start is unknown, so no one has seen what it changed"
+        return Evidence([], present(*flags, not task.own_checks and _NO_CHECK, unseen))
     submitted = set(own)
     flags += flags_for(task, since_start, guards, store.project.settings)
-    flags += ["no file changed"] * (bool(since_start) and not own)
+    if since_start and not own:
+        flags.append(_NO_CHANGE)
     if gone := [code_span(check) for check in noted["checks"] if check not in task.own_checks + task.retired]:
         flags.append(f"checks were removed by hand: {listed(gone)}")
     if added := [old for old in task.replaces if old not in noted["replaces"]]:
@@ -85,7 +92,7 @@ def diff(store: Store, task: Task) -> str:
 def check_for_acceptance(store: Store, notes: Mapping[str, str]) -> Checked:
     """Run, without the lock, what has not yet passed on the present tree. `notes` has one, maybe empty, per id."""
     refuse_unattended()
-    project, plan = store.project, refuse_faults(store.read(), store.project)
+    project, plan = store.project, refuse_faults(store.read_to_edit(), store.project)
     notes = {plan.task(task_id).id: note for task_id, note in notes.items()}
     tasks = [_reviewable(plan, task_id, unmerged(project, plan)) for task_id in notes]
     trees, guards = Trees.of(project), chat_guards(store, plan, tasks)

@@ -67,7 +67,7 @@ def amend(plan: Plan, task_id: str, reason: str, **fields: Any) -> Task:
     task = plan.change(before.id, **fields)
     _refuse_circle(plan, task)
     changed = [LABELS.get(name, name).lower() for name in fields if getattr(before, name) != getattr(task, name)]
-    plan.note(task.id, "amended", reason.strip() + f" (changed {', '.join(changed)})" * bool(changed))
+    plan.note(task.id, "amended", f"{reason.strip()} (changed {', '.join(changed)})" if changed else reason)
     for check in before.own_checks:
         if check not in task.own_checks:  # on a line of its own, which no Executor takes for a requirement
             plan.note(task.id, "retired", f"{code_span(check)} by that amendment")

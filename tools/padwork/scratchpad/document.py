@@ -8,7 +8,8 @@ from padwork.scratchpad.outline import Block, Part, Section, scan, split_section
 
 class Document:
     def __init__(self, text: str) -> None:
-        self._bom = "\ufeff" * (len(text) - len(text := text.lstrip("\ufeff")))
+        whole, text = text, text.lstrip("\ufeff")
+        self._bom = whole.removesuffix(text)
         ending = re.search("\r\n|\n|\r", text)
         self._ending = ending[0] if ending else "\n"
         lines, headings, self.faults = scan(text)

@@ -7,6 +7,7 @@ from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Entry, Guard, has_passed
 from padwork.scratchpad.task import Task
+from padwork.workspace.reply import present
 
 _PROGRESS = {State.TODO: 0, State.DOING: 1, State.BLOCKED: 1, State.REVIEW: 2, State.DONE: 3, State.DROPPED: 3}
 
@@ -18,13 +19,15 @@ class Losses(NamedTuple):
     lessons: list[str]
     entries: list[Entry]
     guards: list[Guard]
+    criteria: list[str]
+    """Checks among the success criteria."""
 
     def describe(self) -> str:
         counts = {"lesson": len(self.lessons), "feedback line": len(self.entries), "guard": len(self.guards)}
+        counts["success check"] = len(self.criteria)
         parts = [f"{count} {name}{'s' * (count > 1)}" for name, count in counts.items() if count]
-        parts += [f"{'task' if len(self.tasks) == 1 else 'tasks'} {listed(self.tasks)}"] * bool(self.tasks)
-        parts += [f"the state of {listed(self.states)}"] * bool(self.states)
-        return "; ".join(parts)
+        tasks = self.tasks and f"{'task' if len(self.tasks) == 1 else 'tasks'} {listed(self.tasks)}"
+        return "; ".join(present(*parts, tasks, self.states and f"the state of {listed(self.states)}"))
 
     def among(self, others: "Losses") -> "Losses":
         return Losses(*map(_common, self, others))
@@ -52,7 +55,14 @@ def find_losses(old: Plan, new: Plan) -> Losses:
             if (*entry[:2], _gist(entry.text)) not in entries and entry.task not in new.archived.tasks
         ],
         missing_guards(old.guards(), new),
+        [check for check in old.criteria()[1] if check not in new.criteria()[1]],
     )
+
+
+def dropped_checks(old: Plan, new: Plan) -> list[tuple[str, str]]:
+    """Anyone may edit a task that has not started, so this is no loss. Its reviewer is shown it all the same."""
+    unstarted = (task for task in old.tasks.values() if task.mark == Mark() and task.id in new.tasks)
+    return [(task.id, check) for task in unstarted for check in task.checks if check not in new.tasks[task.id].checks]
 
 
 def missing_guards(guards: list[Guard], plan: Plan) -> list[Guard]:
@@ -100,3 +110,5 @@ def put_back(plan: Plan, old: Plan, losses: Losses) -> None:
     for part in (Part.GOAL, Part.CHALLENGES, Part.CRITERIA, Part.TOOLS):
         if old.prose(part) and not plan.prose(part):
             plan.document.replace(part, old.document.lines(part))
+    if missing := tuple(check for check in losses.criteria if check not in plan.criteria()[1]):
+        plan.add_criteria(missing)

@@ -135,7 +135,7 @@ class Plan(Reading):
         if name in COMMANDS:  # a command that stays keeps its line, with any remark on it
             typed = {read_commands(field.markdown): lines[field.start : field.end] for field in old}
             new = [line for command in value for line in typed.get((command,)) or write_field(name, (command,))]
-        return lines[:at] + self.document.ended(new + [""] * bool(runs_on)) + kept
+        return lines[:at] + self.document.ended([*new, ""] if runs_on else new) + kept
 
     def mark(self, task_id: str, **changes: Any) -> Task:
         """Change the task's line on the board."""

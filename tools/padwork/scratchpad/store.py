@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from padwork.scratchpad.losses import Losses, find_losses, missing_guards, put_back
+from padwork.scratchpad.losses import Losses, dropped_checks, find_losses, missing_guards, put_back
 from padwork.scratchpad.outline import FORMAT, MARKER
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Guard
@@ -42,6 +42,14 @@ class Store:
         return self._usable(*self._parse(self._text()))
 
     def read(self) -> Plan:
+        return self._read()[1]
+
+    def read_to_edit(self) -> Plan:
+        """The next edit changes this very plan, if the file is still the same, and so parses nothing."""
+        self._last = self._read()
+        return self._last[1]
+
+    def _read(self) -> tuple[str, Plan]:
         text, plan = self._parse(self._text())
         if not Versions(self.project).is_latest(text):
             with self.project.journal.lock():
@@ -49,7 +57,13 @@ class Store:
                     text, plan = self._parse(now)
                 self._watch(text, plan)
         plan.highest |= self.project.journal.get("highest", {})
-        return self._usable(text, plan)
+        return text, self._usable(text, plan)
+
+    def notice(self) -> None:
+        """For a command that needs no plan, but must still tell of a loss."""
+        text = self._text()
+        if not (is_converted(text) and Versions(self.project).is_latest(text)):
+            self.read()
 
     def edit(self, change: Callable[[Plan], T]) -> T:
         """Apply `change` to the present plan and save it, all or nothing. It is called again if the file moves."""
@@ -181,29 +195,36 @@ class Store:
         self.project.journal.put("highest", plan.highest)
         return Versions(self.project).keep(text)
 
-    def _losses(self, before: str, plan: Plan) -> Losses:
-        """A text from before `pad import` was no plan: it has no task to lose, and no guard to hold."""
-        return find_losses(self._plan(before if is_converted(before) else ""), plan)
-
     def _watch(self, text: str, plan: Plan) -> None:
         """Compare a text that the tool did not write with the last one it saw."""
         journal, versions = self.project.journal, Versions(self.project)
         if versions.is_latest(text) or any(fault.fatal for fault in plan.faults):
             return  # a file in the middle of a merge is judged once it is whole again
         before = versions.latest()
-        is_edit = before and not versions.was_ours(text) and not versions.is_unstashed(text)
-        losses = self._losses(versions.text(before), plan) if is_edit else None
-        if losses and any(losses) and (by_git := versions.put_by_git(text)) is not None:
-            losses = self._losses(by_git, plan)
-            before = versions.keep(by_git) if any(losses) else before
-        if losses and any(losses):
-            journal.put("held", list(dict.fromkeys(self.held() + losses.guards)) or None)
-            journal.put("lost", journal.get("lost", {}) | {str(before): versions.latest() + 1})
-            notice = f"An edit outside pad lost {losses.describe()}. `pad restore` brings that back."
-            journal.record("lost", text=notice)
-            self.notices.append(notice)
-            self._tell(notice)
+        if before and not versions.was_ours(text) and not versions.is_unstashed(text):
+            old = self._baseline(versions.text(before))
+            for task_id, check in dropped_checks(old, plan):
+                journal.record("edited", task_id, check)
+            losses = find_losses(old, plan)
+            if any(losses) and (by_git := versions.put_by_git(text)) is not None:
+                losses = find_losses(self._baseline(by_git), plan)
+                before = versions.keep(by_git) if any(losses) else before
+            if any(losses):
+                self._hold(losses, before, noticed_in=versions.latest() + 1)
         self._keep(text, plan)
+
+    def _baseline(self, text: str) -> Plan:
+        """A text from before `pad import` was no plan: it has no task to lose, and no guard to hold."""
+        return self._plan(text if is_converted(text) else "")
+
+    def _hold(self, losses: Losses, version: int, noticed_in: int) -> None:
+        journal = self.project.journal
+        journal.put("held", list(dict.fromkeys(self.held() + losses.guards)) or None)
+        journal.put("lost", journal.get("lost", {}) | {str(version): noticed_in})
+        notice = f"An edit outside pad lost {losses.describe()}. `pad restore` brings that back."
+        journal.record("lost", text=notice)
+        self.notices.append(notice)
+        self._tell(notice)
 
 
 def refuse_unattended() -> None:
@@ -215,9 +236,8 @@ def refuse_unattended() -> None:
 def refuse_faults(plan: Plan, project: Project) -> Plan:
     for fault in plan.faults:
         if fault.fatal:
-            raise Faulty(
-                f"{project.scratchpad_name} line {fault.line}: {fault.text}.", "fix that line, then try again."
-            )
+            cause = f"{project.scratchpad_name} line {fault.line}: {fault.text}."
+            raise Faulty(cause, "fix that line, then try again.")
     return plan
 
 

@@ -69,9 +69,8 @@ class Versions:
 
     def put_by_git(self, text: str) -> str | None:
         """What a checkout, pull or stash has made of the file since the latest version, if one has."""
-        if not self._reflog().is_file():
-            return None
-        committed = False
+        # A repository in the reftable format has no such file, and only its last move is asked for.
+        committed = not self._reflog().is_file() and self._git("reflog", "-1", "--format=%gs").startswith("commit")
         for old, new, why in reversed(self._moves()):
             if why.startswith("commit"):
                 committed = True  # committing an edit does not make it git's

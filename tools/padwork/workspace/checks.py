@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from padwork.workspace.journal import Journal
 from padwork.workspace.keys import redact
+from padwork.workspace.reply import present
 from padwork.workspace.settings import Settings
 
 if TYPE_CHECKING:
@@ -51,8 +52,12 @@ def run_check(
     done = run([*(settings.shell or _bash(root)), command], root, env, settings.check_timeout, keep=16_000, group=group)
     output = redact(_COLOUR.sub("", done.stdout)).rstrip()
     end = "\n".join(output.splitlines()[-_KEPT_LINES:])[-_KEPT_CHARACTERS:]
-    lines = ["(Only the end is shown; run it for the rest.)"] * (len(end) < len(output.replace("\r\n", "\n"))) + [end]
-    lines += [f"Stopped at the time limit of {settings.check_timeout:g} s."] * bool(done.killed)
+    is_cut = len(end) < len(output.replace("\r\n", "\n"))
+    lines = present(
+        is_cut and "(Only the end is shown; run it for the rest.)",
+        end,
+        done.killed and f"Stopped at the time limit of {settings.check_timeout:g} s.",
+    )
     return Result(command, 124 if done.killed else done.code, done.seconds, "\n".join(lines).strip("\n"))
 
 

@@ -86,7 +86,7 @@ def run(
             process.stdin.close()
     if group.stopped.is_set():
         raise Stopped
-    stdout, stderr = [tail.text() for tail in tails] + [""] * merge
+    stdout, stderr = tails[0].text(), "" if merge else tails[1].text()
     return Finished(process.returncode, stdout, stderr, time.monotonic() - began, reasons[0] if reasons else "")
 
 
