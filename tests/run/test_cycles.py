@@ -140,3 +140,9 @@ def test_odd_characters_and_unknown_roles_in_replies_stop_nothing(night, repo, o
     night.settings(judge_every_task=True)
     night.run("A file.")
     assert night.landed() == ["T1"] and "\0" not in repo.read()
+
+
+def test_a_task_whose_role_is_judge_goes_to_an_executor(night, repo):
+    repo.pad("add", "Review it", "--check", "test -f T1.txt", "--role", "judge")
+    night.work()
+    assert night.calls() == ["executor-T1"]

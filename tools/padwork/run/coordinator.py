@@ -127,7 +127,7 @@ def run_goal(
         )
     with preflight.only_one(project, "run"), ExitStack() as cleanup:
         head = preflight.require_fit(project, plan, from_head=options.from_head)
-        roles = {task.role or "executor" for task in plan.tasks.values()} - {"planner"} | {"executor"}
+        roles = {task.role or "executor" for task in plan.tasks.values()} - {"planner", "judge"} | {"executor"}
         for role in sorted(roles) * (not open_pool) + ["planner", "judge"] * (not options.work_only):
             agents.choose(project.settings, role)
         Variables(project.root)  # learns the keys in the .env files, so that they are hidden too

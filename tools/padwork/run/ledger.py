@@ -153,11 +153,10 @@ class Ledger:
         if earlier:
             ending += f" The last attempt did not land. `git show {earlier[:12]}` prints it; reuse what was right."
         prompt = f"{instructions}\n\n# Your brief\n\n{executor_brief(self._run.store(), self.plan, task, ending)}"
-        self._journal.record("prompt", task.id, prompt, role=task.role or "executor")
+        role = "executor" if task.role in ("", "judge") else task.role  # the Judge's agent may not change code
+        self._journal.record("prompt", task.id, prompt, role=role)
         self.news.append(f"{task.id} started: {clip(task.title, 100)}")
-        return job.model_copy(
-            update={"role": task.role or "executor", "prompt": prompt, "earlier": earlier, "checks": task.own_checks}
-        )
+        return job.model_copy(update={"role": role, "prompt": prompt, "earlier": earlier, "checks": task.own_checks})
 
     def attempted(self, job: Job, report: Report) -> None:
         answer, handoff = report.answer, read_handoff(report.answer.text)
