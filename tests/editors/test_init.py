@@ -287,7 +287,7 @@ def test_one_editor_or_only_the_hooks_can_be_removed(planned):
     [
         (".cursor/hooks.json", '{\n"hooks": {oops}}', ".cursor/hooks.json is not valid JSON (line 2"),
         (".cursor/hooks.json", '{"hooks": []}', "`hooks` must be an object"),
-        (".cursor/mcp.json", "[" * 5000, "too deeply nested"),
+        (".cursor/mcp.json", "[" * 500_000, "too deeply nested"),
         (".cursorrules", "Be brief.".encode("utf-16"), "is not UTF-8"),
         (".cursorrules", "<!-- padwork begin -->\nMy rules.\n", "has a broken Padwork block"),
         (".padwork/installed.json", '{"editors": ["vim"]}', "is damaged"),

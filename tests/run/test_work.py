@@ -244,3 +244,11 @@ def test_it_runs_straight_after_init_and_a_later_run_builds_on_unmerged_work(nig
     repo.pad("add", "Next", "--check", "test -f T1.txt -a -f mine -a -f T2.txt", "--needs", "T1")
     assert "whose work is on" in repo.pad("start", code=1).stderr
     assert repo.json("run", "--work-only")["merge"] == f"git merge {branch}"
+
+
+def test_a_run_leaves_alone_the_tasks_that_the_fleet_has(night, repo):
+    night.tasks(2)
+    repo.edit("T1 Make file 1 · todo", "T1 Make file 1 · doing · on fleet")
+    assert repo.json("run", "--work-only", code=1)["branch"].startswith("padwork/run-")
+    assert night.calls() == ["executor-T2"] and "T1 Make file 1 · doing · on fleet" in repo.read()
+    assert "`pad fleet pull`" in repo.pad("status").stdout

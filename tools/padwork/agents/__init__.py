@@ -78,7 +78,7 @@ def call(
     with tempfile.TemporaryDirectory(prefix="padwork-") as folder:
         stdin = Path(folder, "prompt.md")
         stdin.write_bytes(b"" if adapter is cursor else prompt.encode())
-        argv += [*settings.args, *["--", prompt] * (adapter is cursor)]
+        argv += [*settings.args, "--", prompt] if adapter is cursor else settings.args
         done = run(argv, cwd, env, timeout, stdin=stdin, merge=False, keep=1_000_000, flood=FLOOD_BYTES, group=group)
     answer = adapter.read(done.stdout) if adapter else Answer(done.stdout)
     model_name = settings.model or answer.model

@@ -8,7 +8,8 @@ PROGRAMS = ("cursor-agent", "agent")
 
 def arguments(settings: RoleSettings, writes: bool) -> list[str]:
     freedom = ["--force"] if settings.unsafe and writes else ["--sandbox", "enabled"]
-    return ["--print", "--output-format", "stream-json", "--trust", *freedom, *["--mode", "ask"] * (not writes)]
+    mode = [] if writes else ["--mode", "ask"]
+    return ["--print", "--output-format", "stream-json", "--trust", *freedom, *mode]
 
 
 def read(stdout: str) -> Answer:

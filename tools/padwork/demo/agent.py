@@ -42,7 +42,7 @@ def execute(task: str, *, is_retry: bool) -> dict[str, Any]:
     }[task]
     for name, text in files.items():
         Path(name).write_bytes(text.encode())
-    lessons = ["A comma is decimal only before the last two digits."] * (task == "T2" and is_retry)
+    lessons = ["A comma is decimal only before the last two digits."] if task == "T2" and is_retry else []
     return {"result": f"Wrote {' and '.join(files)}.", "lessons": lessons}
 
 

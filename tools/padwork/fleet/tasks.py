@@ -12,7 +12,7 @@ from padwork.fleet.intake import MAX_TITLE, file_ticket
 from padwork.fleet.ticket import Column, Ticket
 from padwork.protocol import rules
 from padwork.protocol.lessons import bearing_on
-from padwork.scratchpad.board import CLOSED, State
+from padwork.scratchpad.board import CLOSED, FLEET, State
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.store import Store
@@ -21,8 +21,6 @@ from padwork.scratchpad.text import clip, code_span, escape
 from padwork.workspace.errors import PadError
 from padwork.workspace.reply import Reply
 
-AWAY = "fleet"
-"""Stands where a run's branch would, so that chat leaves the task alone."""
 _MOST_LISTED = 20
 _WAITS = {
     block.State.ASKED: "the worker has a question; answer it on the issue",
@@ -120,7 +118,7 @@ def _follow(plan: Plan, task: Task, ticket: Ticket) -> None:
     """Give the task its ticket's state, unless someone has taken it up here."""
     last = plan.feedback(task.id, "question", "blocked")[-1:]
     waited = task.state is State.BLOCKED and any(entry.text.startswith(f"{ticket.url}:") for entry in last)
-    away = waited or (task.state is State.DOING and task.mark.branch == AWAY)
+    away = waited or (task.state is State.DOING and task.mark.branch == FLEET)
     if not away and task.state is not State.TODO:
         return
     wait = _WAITS.get(block.salvage_block(ticket).followup_state)
@@ -133,7 +131,7 @@ def _follow(plan: Plan, task: Task, ticket: Ticket) -> None:
         if not waited:
             rules.ask(plan, task.id, f"{ticket.url}: {wait}")
     elif task.state is not State.DOING:
-        rules.claim(plan, task.id, AWAY)
+        rules.claim(plan, task.id, FLEET)
 
 
 def _close(plan: Plan, task: Task, ticket: Ticket, away: bool) -> None:

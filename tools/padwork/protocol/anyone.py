@@ -8,7 +8,7 @@ from padwork.protocol import rules
 from padwork.protocol.briefs import board_lines, executor_brief, judge_brief, planner_brief, tally
 from padwork.protocol.guards import chat_guards, unmerged
 from padwork.protocol.problems import problems
-from padwork.scratchpad.board import CLOSED, State, write_line
+from padwork.scratchpad.board import CLOSED, FLEET, State, write_line
 from padwork.scratchpad.losses import listed
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan, normal_id
@@ -42,8 +42,10 @@ def whose_turn(store: Store, plan: Plan) -> str:
         return f'the Planner\'s turn, for {listed(waiting)}. Say "act as Planner".'
     if ready := _next_task(plan):
         return f'the Executor\'s turn, for {ready.id}. Say "act as Executor".'
-    if any(task.mark.branch for task in tasks):
+    if any(task.mark.is_with_a_run for task in tasks):
         return "a run has these tasks. If it has stopped, `pad run` resumes it."
+    if any(task.mark.branch == FLEET for task in tasks):
+        return "the fleet has these tasks; `pad fleet pull` brings their states back."
     if tasks or not plan.tasks:
         return 'the Planner\'s turn. Say "act as Planner" and what you want.'
     if store.project.journal.get("verified") == digest(plan.text()):

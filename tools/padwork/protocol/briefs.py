@@ -193,7 +193,7 @@ def board_lines(plan: Plan, tasks: Iterable[Task]) -> list[str]:
             mark.failed and state not in CLOSED and f"{mark.failed} failed",
             mark.basis != "checked" and state is State.DONE and mark.basis,
         ]
-        line = [f"- {task.id} {clip(' '.join(task.title.split()), 120)}", *(str(text) for text in details if text)]
+        line = [f"- {task.id} {clip(' '.join(task.title.split()), 120)}", *present(*details)]
         groups[state].append(" · ".join(line))
     open_states = (State.BLOCKED, State.REVIEW, State.DOING, State.TODO)
     return [line for state in open_states for line in groups[state]] + groups[State.DONE][::-1] + groups[State.DROPPED]

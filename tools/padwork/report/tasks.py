@@ -12,6 +12,7 @@ from padwork.scratchpad.reading import Entry
 from padwork.scratchpad.task import LABELS, Task
 from padwork.scratchpad.text import code_span
 from padwork.workspace.journal import Event
+from padwork.workspace.reply import present
 
 ORDER = (State.BLOCKED, State.REVIEW, State.DOING, State.TODO, State.DONE, State.DROPPED)
 _CARDS = 6
@@ -29,8 +30,8 @@ def card(plan: Plan, task: Task) -> Html:
 
 def _remarks(task: Task) -> list[str]:
     mark = task.mark
-    basis = [mark.basis] * (task.state is State.DONE and mark.basis != "checked")
-    return [f"{mark.failed} failed"] * bool(mark.failed) + basis
+    is_unusual = task.state is State.DONE and mark.basis != "checked"
+    return present(mark.failed and f"{mark.failed} failed", is_unusual and mark.basis)
 
 
 def board(plan: Plan) -> Content:
@@ -71,7 +72,7 @@ def _fields(task: Task) -> Iterator[tuple[str, Content]]:
             yield label, [[tag("code", text), " "] for text in value]
         elif name not in ("checks", "once"):
             yield label, [tag("p.said", words(text)) for text in ([value] if isinstance(value, str) else value) if text]
-    yield "Board", " · ".join([f"reopened {task.mark.reopened}"] * bool(task.mark.reopened) + [*task.mark.extra])
+    yield "Board", " · ".join(present(task.mark.reopened and f"reopened {task.mark.reopened}", *task.mark.extra))
 
 
 def _evidence(task: Task, entries: Sequence[Entry], history: History) -> Iterator[tuple[str, Content]]:

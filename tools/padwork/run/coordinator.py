@@ -29,7 +29,7 @@ from padwork.scratchpad.text import clip, escape
 from padwork.workspace.errors import PadError
 from padwork.workspace.process import Group
 from padwork.workspace.project import Project
-from padwork.workspace.reply import Reply
+from padwork.workspace.reply import Reply, present
 
 _OLDER = "Before that:"
 
@@ -93,7 +93,7 @@ class Cycles:
         open_ids = [task.id for task in plan.tasks.values() if task.state not in CLOSED]
         guards = in_force(self._run.guards(plan), [])
         failure = self._lander.check_tip([*guards, *plan.criteria()[1]])
-        faults = [f"Still open: {listed(open_ids)}."] * bool(open_ids) + ["No task was planned."] * (not plan.tasks)
+        faults = present(open_ids and f"Still open: {listed(open_ids)}.", not plan.tasks and "No task was planned.")
         if failure:
             what = "guard" if failure.command in guards else "success criterion"
             faults.append(show_failure(failure, f"fails, and is a {what}."))
@@ -127,9 +127,7 @@ def run_goal(
         )
     with preflight.only_one(project, "run"), ExitStack() as cleanup:
         head = preflight.require_fit(project, plan, from_head=options.from_head)
-        roles = {task.role or "executor" for task in plan.tasks.values()} - {"planner", "judge"} | {"executor"}
-        for role in sorted(roles) * (not open_pool) + ["planner", "judge"] * (not options.work_only):
-            agents.choose(project.settings, role)
+        _require_agents(project, plan, executors=not open_pool, thinkers=not options.work_only)
         Variables(project.root)  # learns the keys in the .env files, so that they are hidden too
         preflight.prepare_process()
         worktrees = Worktrees(project, "run")
@@ -149,19 +147,26 @@ def run_goal(
         return _finish(run, identity, head, *_until_it_ends(run, Cycles(run, pool, options, view), identity.base))
 
 
+def _require_agents(project: Project, plan: Plan, *, executors: bool, thinkers: bool) -> None:
+    """Each role that will be called on this machine has an agent."""
+    named = {task.role for task in plan.tasks.values()} - {"", "planner", "judge"}
+    for role in ["executor", *sorted(named)] if executors else []:
+        agents.choose(project.settings, role)
+    for role in ["planner", "judge"] if thinkers else []:
+        agents.choose(project.settings, role)
+
+
 def _is_new(goal: str, plan: Plan) -> bool:
     """Whether the present goal lacks these lines."""
-    present = plan.prose(Part.GOAL).partition(f"\n\n{_OLDER}\n")[0]
-    return bool(goal.strip()) and f"\n{goal.strip()}\n" not in f"\n{present}\n"
+    current = plan.prose(Part.GOAL).partition(f"\n\n{_OLDER}\n")[0]
+    return bool(goal.strip()) and f"\n{goal.strip()}\n" not in f"\n{current}\n"
 
 
 def _take_over(plan: Plan, options: Options) -> None:
     """Put the goal above any older one, and take the task that chat left in progress."""
     if _is_new(options.goal, plan):
-        older = plan.document.lines(Part.GOAL) if plan.prose(Part.GOAL) else []
-        plan.document.replace(
-            Part.GOAL, escape(options.goal.strip()).split("\n") + ["", _OLDER, ""] * bool(older) + older
-        )
+        older = ["", _OLDER, "", *plan.document.lines(Part.GOAL)] if plan.prose(Part.GOAL) else []
+        plan.document.replace(Part.GOAL, escape(options.goal).split("\n") + older)
     for task in [] if options.from_head else rules.current(plan):
         rules.release(plan, task.id)
 

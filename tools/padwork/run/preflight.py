@@ -14,7 +14,7 @@ from padwork.protocol.guards import unmerged
 from padwork.protocol.problems import plan_problems
 from padwork.run.branch import find, was_moved_by_a_run
 from padwork.run.own import is_padworks, touched_by_init
-from padwork.scratchpad.board import CLOSED, State
+from padwork.scratchpad.board import CLOSED, FLEET, State
 from padwork.scratchpad.losses import listed
 from padwork.scratchpad.plan import Plan
 from padwork.workspace.errors import PadError
@@ -74,14 +74,7 @@ def require_fit(project: Project, plan: Plan, *, from_head: bool) -> str:
         raise PadError("A run needs git 2.38 or newer.", "upgrade git.")
     if not (head := find(root, "HEAD")):
         raise PadError("A run starts from HEAD, and this repository has no commit.", "make one.")
-    prefix = git(root, "rev-parse", "--show-prefix")
-    records = (
-        [] if from_head else git_paths(root, "status", "--porcelain", "--no-renames", "--untracked-files=all", ".")
-    )
-    dirty = [
-        record[3:].removeprefix(prefix) for record in records if not (record[0] == "?" and CACHES.search(record[3:]))
-    ]
-    if dirty := [path for path in dirty if not (is_padworks(project, path) or touched_by_init(project, path))]:
+    if not from_head and (dirty := _uncommitted(project)):
         fix = "commit it, or pass --from-head to leave it out."
         raise PadError(f"A run starts from HEAD, and would not see the uncommitted work in {listed(dirty)}.", fix)
     for name in project.settings.run.copy:
@@ -93,19 +86,26 @@ def require_fit(project: Project, plan: Plan, *, from_head: bool) -> str:
     return head
 
 
+def _uncommitted(project: Project) -> list[str]:
+    prefix = git(project.root, "rev-parse", "--show-prefix")
+    records = git_paths(project.root, "status", "--porcelain", "--no-renames", "--untracked-files=all", ".")
+    changed = (record[3:] for record in records if not (record[0] == "?" and CACHES.search(record[3:])))
+    paths = (path.removeprefix(prefix) for path in changed)
+    return [path for path in paths if not (is_padworks(project, path) or touched_by_init(project, path))]
+
+
 def identify(project: Project, plan: Plan, head: str, wanted: str, *, new_goal: bool) -> Identity:
     """The unfinished run, or a new one. Work that has landed and is not merged yet keeps its branch."""
     journal, root = project.journal, project.root
     kept = Identity(*found) if (found := journal.get("run:identity")) else None
     pending = [branch for task_id, branch in unmerged(project, plan).items() if plan.tasks[task_id].state is State.DONE]
-    pending += [task.mark.branch for task in plan.tasks.values() if task.mark.state is State.DOING and task.mark.branch]
+    pending += [task.mark.branch for task in plan.tasks.values() if task.mark.is_with_a_run]
     if kept and wanted in ("", kept.branch) and not new_goal and find(root, kept.base):
         return kept
     name = wanted or (pending[-1] if pending else time.strftime("padwork/run-%Y%m%d-%H%M%S"))
-    if not re.fullmatch(r"\w[-\w./]*", name) or not git(
-        root, "check-ref-format", "--normalize", f"refs/heads/{name}", ok=(0, 1)
-    ):
-        raise PadError(f"{name!r} cannot name a run's branch.", "use letters, digits, dots, dashes and slashes.")
+    is_plain = re.fullmatch(r"\w[-\w./]*", name) and name != FLEET
+    if not (is_plain and git(root, "check-ref-format", "--normalize", f"refs/heads/{name}", ok=(0, 1))):
+        raise PadError(f"{name!r} cannot name a run's branch.", "choose another, of letters, digits and `-./`.")
     ours = {task.mark.branch for task in plan.tasks.values()} | {kept and kept.branch}
     if wanted and find(root, f"refs/heads/{name}") and name not in ours and not was_moved_by_a_run(root, name):
         raise PadError(f"The branch {name} is not a run's, so a run will not move it.", "choose a new name.")

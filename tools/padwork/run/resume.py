@@ -32,7 +32,7 @@ def reconcile(run: Run, pool: Pool, since: str, ledger: Ledger) -> None:
     for task in list(plan.tasks.values()):
         if task.id in ledger.held:
             continue
-        if task.mark.state is State.DOING and task.mark.branch:
+        if task.mark.is_with_a_run:
             if task.pin in pins:  # it landed, and then the journal was deleted
                 ledger.finish(task.id)
             else:

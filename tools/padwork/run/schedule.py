@@ -28,7 +28,8 @@ def _chain_lengths(tasks: Mapping[str, Task]) -> dict[str, int]:
         for need in needs[task_id]:
             lengths[need] = max(lengths[need], lengths[task_id] + 1)
             needed_by[need] -= 1
-            free += [need] * (not needed_by[need])
+            if not needed_by[need]:
+                free.append(need)
     return lengths
 
 

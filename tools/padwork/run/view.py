@@ -61,7 +61,8 @@ def open_view() -> Iterator[View]:
                 f" · blocked {progress.states[State.BLOCKED]}"
             )
             rows = [f"{task:<8} {stage:<15} {_plain(name)}" for task, name, stage in progress.held[:_ROWS]]
-            rows += [f"and {len(progress.held) - _ROWS} more"] * (len(progress.held) > _ROWS)
+            if len(progress.held) > _ROWS:
+                rows.append(f"and {len(progress.held) - _ROWS} more")
             body = Text("\n".join(rows) or "Planning or judging.", no_wrap=True, overflow="ellipsis")
             width = live.console.width - 3  # an echoed ^C must not wrap, or a line of the panel stays behind
             live.update(Panel(body, title=title, subtitle=f"priced spend {money(progress.usd)}", width=width))

@@ -133,8 +133,9 @@ class Shift:
                 ledger.halt = meter.reached()
                 if not ledger.halt:
                     ledger.claim(task, Stage.ATTEMPT, self._instructions)
-                    free -= task.id in ledger.held
-                    busy += files[task.id] * (task.id in ledger.held)
+                if task.id in ledger.held:
+                    free -= 1
+                    busy += files[task.id]
 
     def _start(self, plan: Plan) -> None:
         run, thinkers = self._run, self._thinkers

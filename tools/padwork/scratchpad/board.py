@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from padwork.scratchpad.outline import TASK_ID
 from padwork.scratchpad.text import BULLET, escape_title
+from padwork.workspace.reply import present
 
 
 class State(StrEnum):
@@ -19,6 +20,8 @@ class State(StrEnum):
 
 
 CLOSED = (State.DONE, State.DROPPED)
+FLEET = "fleet"
+"""Stands where a run's branch would, so that chat and runs leave the task to the fleet."""
 
 
 class Mark(NamedTuple):
@@ -35,6 +38,10 @@ class Mark(NamedTuple):
     """How it came to be done: checked, unchecked or imported."""
     stamp: str = ""
     extra: tuple[str, ...] = ()
+
+    @property
+    def is_with_a_run(self) -> bool:
+        return self.state is State.DOING and self.branch not in ("", FLEET)
 
 
 class BoardLine(NamedTuple):
@@ -105,4 +112,4 @@ def write_line(task_id: str, title: str, mark: Mark) -> str:
         mark.stamp and f"{mark.basis} {mark.stamp}",
     )
     head = f"- [{'x' if mark.ticked else ' '}] {task_id} {escape_title(title)}"
-    return " · ".join([head, mark.state, *(detail for detail in details if detail), *mark.extra])
+    return " · ".join([head, mark.state, *present(*details), *mark.extra])
