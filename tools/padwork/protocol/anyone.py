@@ -25,7 +25,10 @@ def status(store: Store, everything: bool = False) -> Reply:
     plan = store.read()
     tasks, wrong = list(plan.tasks.values()), problems(store, plan)
     lines = [f"{store.project.scratchpad_name}: {tally(tasks)}; lessons: {len(plan.lessons)}"]
-    for group in (board_lines(plan, tasks), [f"Problem: {text}" for text in wrong]):
+    for group in (
+        board_lines(plan, tasks, len(tasks) if everything else _LINES_SHOWN),
+        [f"Problem: {text}" for text in wrong],
+    ):
         shown = group if everything else group[:_LINES_SHOWN]
         lines += present(*shown, shown != group and f"(Left out: {len(group) - len(shown)} more. `pad status --all`)")
     rows = [

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 EXECUTOR_BYTES = 6000
 PLANNER_BYTES = 12000
 _REVIEWS_SHOWN = 10
+_BOARD_LINES = PLANNER_BYTES // 14  # more than can fit
+_BY_URGENCY = (State.BLOCKED, State.REVIEW, State.DOING, State.TODO, State.DONE, State.DROPPED)
 
 
 def executor_brief(store: Store, plan: Plan, task: Task, ending: str = "") -> str:
@@ -102,7 +104,7 @@ def planner_brief(store: Store, plan: Plan, ending: str = "", under: str | None 
         _prose(plan, Part.GOAL, "Goal", 1200),
         Topic("Success criteria", present(criteria, *_checks(checks)), 700, "pad show criteria"),
         _prose(plan, Part.CHALLENGES, "Key challenges", 900),
-        Topic(f"Board ({tally(tasks)})", board_lines(plan, tasks), 1700, "pad status --all"),
+        Topic(f"Board ({tally(tasks)})", board_lines(plan, tasks, _BOARD_LINES), 1700, "pad status --all"),
         Topic("Guards", _guards(store, plan), 500, "pad show guards", grows=False),
         Topic("Suggestions", _entries(suggestions, 500), 700, "pad show feedback", latest=True),
         Topic("Latest handoffs", _entries(handoffs[-5:], 400), 900, "pad show feedback", latest=True, grows=False),
@@ -180,23 +182,28 @@ def tally(tasks: Iterable[Task]) -> str:
     return ", ".join(f"{counts[state]} {state}" for state in State if counts[state]) or "no tasks"
 
 
-def board_lines(plan: Plan, tasks: Iterable[Task]) -> list[str]:
-    """Those that want attention, then those to do, then the finished, latest first."""
-    groups: dict[State, list[str]] = {state: [] for state in State}
+def board_lines(plan: Plan, tasks: Iterable[Task], in_full: int) -> list[str]:
+    """Those that want attention, then those to do, then the done, latest first. Past `in_full`, only their ids."""
+    groups: dict[State, list[Task]] = {state: [] for state in _BY_URGENCY}
     for task in tasks:
-        state, mark = task.state, task.mark
-        waiting = rules.waiting_for(plan, task) if state is State.TODO else []
-        details = [
-            state,
-            waiting and f"waits for {listed(waiting)}",
-            mark.branch and f"on {mark.branch}",
-            mark.failed and state not in CLOSED and f"{mark.failed} failed",
-            mark.basis != "checked" and state is State.DONE and mark.basis,
-        ]
-        line = [f"- {task.id} {clip(' '.join(task.title.split()), 120)}", *present(*details)]
-        groups[state].append(" · ".join(line))
-    open_states = (State.BLOCKED, State.REVIEW, State.DOING, State.TODO)
-    return [line for state in open_states for line in groups[state]] + groups[State.DONE][::-1] + groups[State.DROPPED]
+        groups[task.state].append(task)
+    groups[State.DONE].reverse()
+    ordered = [task for group in groups.values() for task in group]
+    return [_board_line(plan, task) for task in ordered[:in_full]] + [f"- {task.id}" for task in ordered[in_full:]]
+
+
+def _board_line(plan: Plan, task: Task) -> str:
+    state, mark = task.state, task.mark
+    waiting = rules.waiting_for(plan, task) if state is State.TODO else []
+    details = present(
+        f"- {task.id} {clip(' '.join(task.title.split()), 120)}",
+        state,
+        waiting and f"waits for {listed(waiting)}",
+        mark.branch and f"on {mark.branch}",
+        mark.failed and state not in CLOSED and f"{mark.failed} failed",
+        mark.basis != "checked" and state is State.DONE and mark.basis,
+    )
+    return " · ".join(details)
 
 
 def _prose(plan: Plan, part: Part, title: str, share: int) -> Topic:

@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from padwork.scratchpad.text import clip
 
 # The first five letters of a word stand for all its forms; Chinese and Japanese go by the character.
-_STEM = re.compile(r"(?<![^\W\d_\u3040-\u9fff])[^\W\d_\u3040-\u9fff]{3,5}|[\u3040-\u9fff]")
+_STEM = r"(?<![^\W\d_\u3040-\u9fff])[^\W\d_\u3040-\u9fff]{3,5}|[\u3040-\u9fff]"
 
 
 def bearing_on(work: str, lessons: Sequence[str]) -> list[str]:
     """All lessons as list items: first those that share the rarest words with `work`, then the newest."""
-    wanted = set(_STEM.findall(work.lower()))
-    shared = [wanted.intersection(_STEM.findall(lesson.lower())) for lesson in lessons]
+    stems = re.compile(_STEM).findall  # here, since compiling it takes 2 ms that most commands can spare
+    wanted = set(stems(work.lower()))
+    shared = [wanted.intersection(stems(lesson.lower())) for lesson in lessons]
     counts = Counter(word for words in shared for word in words)
     weights = {word: math.log((len(lessons) + 1) / count) ** 2 for word, count in counts.items()}
     ranked = sorted(range(len(lessons)), key=lambda at: (sum(weights[word] for word in sorted(shared[at])), at))

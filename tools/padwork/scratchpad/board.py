@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -54,6 +55,7 @@ class BoardLine(NamedTuple):
 _STATES = {state.value: state for state in State} | {"to do": State.TODO, "in progress": State.DOING}
 _START = re.compile(rf"(?:\\?\[(?P<box>[^\]]{{0,3}}?)\\?\] ?)?(?:[*_~]*+(?P<id>{TASK_ID})[*_:.]*+)?")
 _STATE = re.compile(rf"(.*)(?:[·•]| [-–—|] ) ?[*_`]*+({'|'.join(_STATES)})[*_`]*+ ?(?=[·•|]|[-–—] |$)", re.IGNORECASE)
+_SEPARATOR = re.compile(r"[·•|]|(?<!\S)[-–—] ")
 _DETAIL = re.compile(
     r"on (?P<branch>\S+)|(?P<failed>\d{1,9}) failed|reopened (?P<reopened>\d{1,9})|pin (?P<pin>[0-9a-f]{7})"
     r"|(?P<basis>checked|unchecked|imported) (?P<stamp>[0-9a-f]{7})",
@@ -76,8 +78,7 @@ def read_line(markdown: str) -> BoardLine | None:
     task_id = (start["id"] or "").upper()
     if not said:
         return BoardLine(task_id, line[start.end() :].strip(), Mark(ticked=ticked), has_state=False)
-    details = [detail.strip() for detail in re.split(r"[·•|]|(?<!\S)[-–—] ", line[said.end() :])]
-    return BoardLine(task_id, said[1].strip(), _read_details(_STATES[said[2].lower()], ticked, details))
+    return BoardLine(task_id, said[1].strip(), _read_details(_STATES[said[2].lower()], ticked, line[said.end() :]))
 
 
 def own_lines(lines: list[str]) -> int:
@@ -90,9 +91,10 @@ def own_lines(lines: list[str]) -> int:
     return 1
 
 
-def _read_details(state: State, ticked: bool, details: list[str]) -> Mark:
+@lru_cache  # most open tasks have the same mark
+def _read_details(state: State, ticked: bool, details: str) -> Mark:
     branch, failed, reopened, pin, basis, stamp, extra = "", 0, 0, "", "", "", []
-    for detail in filter(None, details):
+    for detail in filter(None, map(str.strip, _SEPARATOR.split(details))):
         if not (found := _DETAIL.fullmatch(detail)):
             extra.append(detail)
         elif found["stamp"]:

@@ -181,6 +181,8 @@ def split_items(section: Section) -> Iterator[tuple[Block, str]]:
 def _item_end(lines: list[str], end: int, indent: int, headings: set[int]) -> int:
     for index in range(end, len(lines)):
         line = lines[index]
+        if line.startswith("- "):
+            break
         if line.isspace():
             continue
         inside = indent and depth(line) >= indent

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from padwork.scratchpad.board import Mark, State
@@ -51,15 +52,11 @@ class Task(NamedTuple):
 
     @property
     def pin(self) -> str:
-        return self._digest("pin")
+        return _digest("pin", self.id, self.checks, self.once, self.replaces)
 
     @property
     def stamp(self) -> str:
-        return self._digest("stamp")
-
-    def _digest(self, purpose: str) -> str:
-        groups = ("\n".join(sorted(set(group))) for group in (self.checks, self.once, self.replaces))
-        return hashlib.sha256("\0".join([purpose, self.id, *groups]).encode()).hexdigest()[:7]
+        return _digest("stamp", self.id, self.checks, self.once, self.replaces)
 
     @property
     def state(self) -> State:
@@ -70,6 +67,12 @@ class Task(NamedTuple):
         if mark.state is State.DONE or (mark.ticked and mark.state is not State.DROPPED):
             return State.REVIEW
         return mark.state
+
+
+@lru_cache(maxsize=50_000)  # a done task's state is asked for many times
+def _digest(purpose: str, task_id: str, *groups: tuple[str, ...]) -> str:
+    parts = ["\n".join(sorted(set(group))) for group in groups]
+    return hashlib.sha256("\0".join([purpose, task_id, *parts]).encode()).hexdigest()[:7]
 
 
 LABELS = {
@@ -118,17 +121,23 @@ def find_fields(lines: list[str]) -> Iterator[Field]:
     labelled = [(index, found) for index in range(len(lines)) if (found := _label(lines, index))]
     limits = [index for index, _ in labelled[1:]] + [len(lines)]
     for (start, found), limit in zip(labelled, limits, strict=False):
-        end, indent = start + 1, len(found["indent"]) + 2
-        below = _code_below(lines, start, found)
-        flat = below and depth(below) < indent
-        for index in range(end, limit):
-            if not (line := lines[index]).isspace():
-                if depth(line) < indent and not (flat and (type(line) is Quoted or _CODE_ITEM.match(line))):
-                    break
-                end = index + 1
-        name = _NAMES.get(found["label"].lower().replace("-", " "))
-        if name:
-            yield Field(name, join_item(lines[start][found.end() :], lines[start + 1 : end], indent), start, end)
+        end, markdown = start + 1, lines[start][found.end() :].strip()
+        if end < limit:
+            indent = len(found["indent"]) + 2
+            end = _field_end(lines, range(end, limit), indent, _code_below(lines, start, found))
+            markdown = join_item(markdown, lines[start + 1 : end], indent)
+        if name := _NAMES.get(found["label"].lower().replace("-", " ")):
+            yield Field(name, markdown, start, end)
+
+
+def _field_end(lines: list[str], rows: range, indent: int, code_below: str) -> int:
+    end, flat = rows.start, code_below and depth(code_below) < indent
+    for index in rows:
+        if not (line := lines[index]).isspace():
+            if depth(line) < indent and not (flat and (type(line) is Quoted or _CODE_ITEM.match(line))):
+                break
+            end = index + 1
+    return end
 
 
 def _label(lines: list[str], index: int) -> re.Match[str] | None:
@@ -173,7 +182,9 @@ def read_task(task_id: str, title: str, body: list[str]) -> tuple[Task, list[int
 
 def read_commands(markdown: str) -> tuple[str, ...] | None:
     """The code spans that a check begins with, or its bare text. None when it mixes prose and code otherwise."""
-    if markdown.lstrip().startswith("```") and "\n" in markdown:
+    if markdown.count("`") == 2 and markdown[0] == markdown[-1] == "`" and "\n" not in markdown:
+        commands = [markdown[1:-1].strip()]
+    elif markdown.lstrip().startswith("```") and "\n" in markdown:
         inside = [line.strip() for line in markdown.strip().split("\n")[1:-1] if line.strip()]
         commands = inside if len(inside) == 1 else [""]
     elif "`" not in markdown:
