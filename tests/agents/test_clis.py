@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.model_server import HttpError, ModelServer, ToolCall, conversation, tool_names
-from tests.rig import RIGS, need
+from tests.rig import need
 from tests.run.night import DONE, posix
 
 pytestmark = posix
@@ -54,7 +54,7 @@ def model(request, monkeypatch, tmp_path):
 
 
 def test_a_real_cli_completes_a_cycle_inside_its_sandbox(repo, model, request):
-    outside = RIGS / f"outside-{os.getpid()}"  # not in the temporary folder, which sandboxes leave open
+    outside = Path(f"/var/tmp/padwork-test-{os.getpid()}")  # not in /tmp, which sandboxes leave open
     request.addfinalizer(lambda: outside.unlink(missing_ok=True))
 
     def script(body):

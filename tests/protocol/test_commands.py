@@ -98,7 +98,8 @@ def test_a_check_line_in_the_criteria_stays_text(repo):
 
 def test_the_judge_is_shown_the_diff_and_log_finds_what_was_said(repo):
     task = submitted(repo, "a")
-    assert "+++ b/a\n" in repo.pad("brief", "judge").stdout
+    brief = repo.pad("brief", "judge").stdout
+    assert "+++ b/a\n" in brief and "`test -f a` passed:" in brief
     assert [event["kind"] for event in repo.json("log", task.lower(), "WROTE")] == ["submitted", "handoff"]
     assert repo.json("log", "100%") == []
 

@@ -26,6 +26,7 @@ def test_done_is_refused_while_a_criterion_fails_and_the_next_cycle_starts_fresh
         "planner-", 2
     )
     assert night.files() == {"T1.txt", "T2.txt"}
+    assert "- `test -f T2.txt` (T2)" in night.prompt("judge-", 2) and "T2.txt (new, +1 -0)" in night.prompt("judge-", 2)
 
 
 def test_sub_planners_work_side_by_side_and_close_when_their_own_checks_pass(night, repo):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from padwork.protocol import rules
-from padwork.protocol.briefs import board_lines, executor_brief, judge_brief, planner_brief, tally
+from padwork.protocol.briefs import board_lines, executor_brief, guard_lines, judge_brief, planner_brief, tally
 from padwork.protocol.guards import chat_guards, unmerged
 from padwork.protocol.problems import problems
 from padwork.scratchpad.board import CLOSED, FLEET, State, write_line
@@ -14,7 +14,7 @@ from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan, normal_id
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
-from padwork.scratchpad.text import clip, code_span
+from padwork.scratchpad.text import clip
 from padwork.scratchpad.versions import Versions, digest
 from padwork.workspace.reply import Reply, present
 
@@ -92,8 +92,7 @@ def show(store: Store, name: str, with_diff: bool = False) -> Reply:
     plan = store.read()
     if name.lower() == "guards":
         guards = chat_guards(store, plan)
-        lines = [f"- {code_span(command)}{owner and f' ({owner})'}" for command, owner in guards.items()]
-        return Reply("\n".join(lines) or "No guards.", guards)
+        return Reply("\n".join(guard_lines(guards)) or "No guards.", guards)
     if part := Part.__members__.get(name.upper()):
         return Reply(plan.prose(part) or "Empty.", {"section": part, "text": plan.prose(part)})
     source = plan if normal_id(name) in plan.tasks or not plan.find(normal_id(name)) else plan.archived

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from padwork.protocol import rules
 from padwork.protocol.budget import Topic, fit
-from padwork.protocol.guards import chat_guards
+from padwork.protocol.guards import chat_guards, in_force
 from padwork.protocol.lessons import bearing_on
 from padwork.protocol.planner import next_step
 from padwork.protocol.problems import problems
@@ -104,15 +104,17 @@ def planner_brief(store: Store, plan: Plan, ending: str = "", under: str | None 
         _prose(plan, Part.GOAL, "Goal", 1200),
         Topic("Success criteria", present(criteria, *_checks(checks)), 700, "pad show criteria"),
         _prose(plan, Part.CHALLENGES, "Key challenges", 900),
-        Topic(f"Board ({tally(tasks)})", board_lines(plan, tasks, _BOARD_LINES), 1700, "pad status --all"),
-        Topic("Guards", _guards(store, plan), 500, "pad show guards", grows=False),
+        Topic(
+            f"Board ({tally(tasks)})", board_lines(plan, tasks, _BOARD_LINES) or ["Empty."], 1700, "pad status --all"
+        ),
+        Topic("Guards", _guards(store, plan, in_run=under is not None), 500, "pad show guards", grows=False),
         Topic("Suggestions", _entries(suggestions, 500), 700, "pad show feedback", latest=True),
         Topic("Latest handoffs", _entries(handoffs[-5:], 400), 900, "pad show feedback", latest=True, grows=False),
         _prose(plan, Part.TOOLS, "This project's tools", 400),
         Topic("Lessons", [f"- {text}" for text in plan.lessons], 900, "pad show lessons", latest=True, grows=False),
     ]
     ending = ending or next_step(plan)
-    return _join([_join(fit(topics, PLANNER_BYTES - size(ending) - 10)) or "The plan is empty.", ending])
+    return _join([*fit(topics, PLANNER_BYTES - size(ending) - 10), ending])
 
 
 def _reviews(store: Store, plan: Plan, tasks: list[Task]) -> list[str]:
@@ -156,20 +158,34 @@ def _blocked(plan: Plan, tasks: list[Task]) -> list[str]:
     return items + [f"- {task.id}" for task in blocked[40:]]
 
 
-def _guards(store: Store, plan: Plan) -> list[str]:
+def _guards(store: Store, plan: Plan, *, in_run: bool) -> list[str]:
+    """A run counts the guards of what it has landed, and its Planner cannot retire any."""
+    if in_run:
+        return guard_lines(in_force(plan.guards() + store.held(), []))
     guards, seconds = chat_guards(store, plan), durations(store.project.journal)
     took = sum(seconds.get(command, 0) for command in guards)
     advice = f"They have grown slow ({took:.0f} s). Fold them into one with `pad guard`, then `pad retire` the rest."
     held = "To end one that was edited by hand: `pad retire CHECK --reason` or `pad amend ID --reason`."
     notes = present(took > store.project.settings.slow_after and advice, store.held() and held)
-    return notes + [f"- {code_span(command)}{owner and f' ({owner})'}" for command, owner in guards.items()]
+    return notes + guard_lines(guards)
+
+
+def guard_lines(guards: dict[str, str]) -> list[str]:
+    return [f"- {code_span(command)}{owner and f' ({owner})'}" for command, owner in guards.items()]
 
 
 def judge_brief(store: Store, plan: Plan, task: Task, flags: Sequence[str], patch: str, ending: str) -> str:
     said = plan.feedback(task.id, "answer", "rejected", "amended", "note", "handoff")
+    submissions = store.project.journal.events(task=task.id, kind="submitted", limit=1)
+    printed = [
+        f"{clip(code_span(check['command']), 200)} passed:\n{clip(check['output'], 500, keep_end=True) or '(no output)'}"
+        for event in submissions
+        for check in event.data["checks"]
+    ]
     topics = [
         Topic("Why it needs a verdict", [f"- {flag}" for flag in flags], 900, "pad brief planner"),
         Topic("What was said (a handoff is a claim)", _entries(said), 1800, f"pad show {task.id}", latest=True),
+        Topic("What its checks printed", printed, 1200, f"pad log {task.id} submitted --json", grows=False),
         _prose(plan, Part.GOAL, "Goal", 600)._replace(grows=False),
         _prose(plan, Part.TOOLS, "This project's tools", 400),
         Topic("The diff", present(patch), 7000, f"pad show {task.id} --diff"),

@@ -102,9 +102,7 @@ class Cycles:
     def _judge(self, thinkers: Thinkers) -> tuple[str, str]:
         faults = self._faults()
         try:
-            ruling = thinkers.rule(
-                clip(faults, 2000) or "No task is open, and every guard and criterion's check passes."
-            )
+            ruling = thinkers.rule(clip(faults, 2000) or "No task is open, and every check listed above passes.")
         except Invalid as error:
             return "continue", f"{error.cause} {faults}"
         faults = faults or self._faults()  # a person may have added a task or a check meanwhile

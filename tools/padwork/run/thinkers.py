@@ -17,11 +17,12 @@ from padwork.run.state import Run
 from padwork.run.verdict import Ruling, Verdict
 from padwork.run.worktrees import Worktree
 from padwork.scratchpad.board import CLOSED, State
+from padwork.scratchpad.losses import listed
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.text import clip
 from padwork.workspace.errors import PadError
 from padwork.workspace.process import Stopped
-from padwork.workspace.tree import patch
+from padwork.workspace.tree import changes, patch
 
 MOST_DEPTH = 5
 
@@ -77,7 +78,11 @@ class Thinkers:
 
     def rule(self, evidence: str) -> Ruling:
         store = self._run.store()
-        prompt = [planner_brief(store, store.read(), f"## What the tool saw\n{evidence}", "")]
+        changed = listed([str(change) for change in changes(self._project.root, "HEAD", self._run.branch.tip)], 40)
+        seen = (
+            f"## What the tool saw\n{evidence}\nFiles that differ from the user's HEAD: {clip(changed, 2000) or 'none'}"
+        )
+        prompt = [planner_brief(store, store.read(), seen, "")]
         return self._consult(
             "judge", "", self._run.branch.tip, ["ruling"], prompt, Ruling, lambda reply, _: reply.whole()
         )
