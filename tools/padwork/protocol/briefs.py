@@ -178,7 +178,7 @@ def judge_brief(store: Store, plan: Plan, task: Task, flags: Sequence[str], patc
     said = plan.feedback(task.id, "answer", "rejected", "amended", "note", "handoff")
     submissions = store.project.journal.events(task=task.id, kind="submitted", limit=1)
     printed = [
-        f"{clip(code_span(check['command']), 200)} passed:\n{clip(check['output'], 500, keep_end=True) or '(no output)'}"
+        f"{clip(code_span(check['command']), 200)} passed:\n{clip(check['output'], 500, keep_end=True)}".strip()
         for event in submissions
         for check in event.data["checks"]
     ]
