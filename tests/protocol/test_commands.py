@@ -185,3 +185,13 @@ def test_everyday_commands_import_only_what_they_use(repo, command):
 
 def test_the_journal_can_be_searched_for_bytes_that_are_not_text(repo):
     assert "Nothing in the journal matches" in repo.pad("log", "\udcff").stdout
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", " \n"])
+def test_a_projects_own_role_reaches_the_brief_and_a_mistyped_one_is_named(repo, ending):
+    repo.write(
+        ".padwork/roles/DBA.MD", "\ufeff---\ndescription: x\n---\nYou are a DBA.\nAdd indexes.\n".replace("\n", ending)
+    )
+    assert "Warning" not in repo.pad("add", "Tune it", "--role", "dba").stdout
+    assert "## Your speciality\nYou are a DBA.\nAdd indexes.\n" in repo.pad("start").stdout
+    assert "the nearest is tester" in repo.pad("add", "Test it", "--role", "testr").stdout

@@ -6,6 +6,7 @@ from typing import Any
 
 from padwork.protocol import rules
 from padwork.protocol.guards import show_flaky, unmerged
+from padwork.roles import role_files
 from padwork.scratchpad.archive import archive_finished
 from padwork.scratchpad.board import CLOSED, State
 from padwork.scratchpad.losses import listed
@@ -58,6 +59,10 @@ def add(store: Store, draft: Task) -> Reply:
     task = store.edit(lambda plan: rules.add(plan, draft))
     lines = [f"{task.id} added.", *warnings(task.own_checks)]
     lines += present(not task.own_checks and "It has no check, so accepting it will take a note.")
+    if task.role and task.role not in (known := [*role_files(store.project.root), *store.project.settings.roles]):
+        lines.append(
+            f"Warning: there is no role {task.role}, so it gets no prompt; the nearest is {nearest(task.role, known)}."
+        )
     step = "Next: add another, or stop and show the user the plan."
     return Reply("\n".join([*lines, step]), {"id": task.id, "state": task.state, "warnings": lines[1:]})
 

@@ -18,19 +18,24 @@ class Role(NamedTuple):
     prompt: str
 
 
+def role_files(root: Path) -> dict[str, Path]:
+    paths = (path for folder in (_HERE, root / ".padwork" / "roles") for path in sorted(folder.glob("*.[mM][dD]")))
+    return {path.stem.lower(): path for path in paths}
+
+
 def find_role(root: Path, name: str) -> Role | None:
     import frontmatter
     import yaml
 
-    paths = [path for folder in (root / ".padwork" / "roles", _HERE) for path in sorted(folder.glob("*.md"))]
-    for path in paths:
-        if path.stem.lower() == name:
-            try:
-                post = frontmatter.loads(read_text(path).removeprefix("\ufeff").replace("\r\n", "\n"))
-            except (yaml.YAMLError, TypeError) as error:
-                raise PadError(f"{path} has broken front matter: {error}", "quote the value, or remove it.") from None
-            return Role(name, " ".join(str(post.get("description", name)).split()), post.content.strip())
-    return None
+    if not (path := role_files(root).get(name)):
+        return None
+    try:
+        post = frontmatter.loads("\n".join(line.rstrip() for line in read_text(path).lstrip("\ufeff").splitlines()))
+    except (yaml.YAMLError, TypeError) as error:
+        raise PadError(f"{path} has broken front matter: {error}", "quote the value, or remove it.") from None
+    if not post.content.strip():
+        raise PadError(f"{path} holds no prompt.", "write one, or delete the file.")
+    return Role(name, " ".join(str(post.get("description", name)).split()), post.content.strip())
 
 
 def main_role(root: Path, name: str, *, chat: bool) -> Role:
