@@ -26,4 +26,4 @@ def demo(story: str | None, keep: Path | None) -> Reply:
     else:
         with open_stage(say, keep) as stage:
             (run if story == "run" else chat).play(stage)
-    return Reply('\nNext: `pad init` in a repository of your own, then say "act as Planner: ..." in Cursor.', lines)
+    return Reply('\nNext: put `pad` on your PATH, run `pad init` in your repository, and say "act as Planner".', lines)

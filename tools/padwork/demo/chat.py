@@ -17,7 +17,7 @@ def play(stage: Stage) -> None:
     stage.write("test_thousands.py", shop.unit_test(*shop.THOUSANDS))
     stage.write("prices.py", shop.NO_COMMAS)
     pad("submit", "--note", "Commas are dropped.")
-    say("\nPlanner: accepts it. From now on its check guards the fix.")
+    say("\nPlanner: accepts it. Its check now guards the fix against all later work.")
     pad("accept", "T1")
 
     say("\nExecutor, in a fresh context: fixes bug B by reading commas as points. Its own test passes; bug A is back.")

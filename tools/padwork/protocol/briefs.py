@@ -59,7 +59,7 @@ def _executor_step(store: Store, plan: Plan, task: Task) -> str:
     return (
         "Next: do the task, then `pad submit --note 'what you did, and any doubt'`. It runs the task's checks"
         + (f", then the guards that keep earlier work passing: {shown}. " if guards else ". ")
-        + (f"They last took {took:.0f} s" if took >= 1 else "They have been quick or untimed")
+        + (f"They last took {took:.1f} s" if took else "None has run yet")
         + f"; set your terminal's timeout to {60 + 2 * took:.0f} s."
     )
 

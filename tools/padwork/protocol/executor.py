@@ -98,9 +98,8 @@ def submit(store: Store, task_id: str = "", note: str = "") -> Reply:
         project.journal.record("submitted", task.id, note, checks=own, changes=summary, flaky=outcome.flaky)
 
     store.edit(hand_in)
-    own = len(task.own_checks)
     lines = present(
-        f"{task.id} is in review. Its own checks passed ({own}), and so did the guards ({len(outcome.passed) - own}).",
+        f"{task.id} is in review. Checks that passed: {len(outcome.passed)}, of which its own: {len(task.own_checks)}.",
         *show_flaky(outcome.flaky),
         slow and f"Slow guards that wait for the review: {len(slow)}.",
         changes == [] and "No file changed since the start; the Planner will be told.",
