@@ -11,6 +11,7 @@ from padwork.scratchpad.plan import Plan
 from tests.importing.old import USUAL, USUAL_LESSONS, USUAL_TASKS, lost_lines
 
 BOARD, BREAKDOWN = "## Project Status Board\n", "## High-level Task Breakdown\n"
+GOAL = "## Background and Motivation\nA garden.\n"
 DIG_THEN_SOW = [("Dig", "done"), ("Sow", "todo")]
 
 
@@ -61,6 +62,19 @@ def tasks_in(old):
         BREAKDOWN + "### Phase 1\n**Why**: it is spring.\n\n- **Task 1.1: Dig**\n  - Status: done\n- Task 1.2: Sow\n",
         BREAKDOWN + "**Step 1: Dig** ✅\n- Find the spade\n\n**Step 2: Sow**\n- Buy seed\n",
         BREAKDOWN + "1. Dig\n2. Sow\n## Current Status / Progress Tracking\n- [x] Dig\n- [ ] Sow\n",
+        BOARD + "- Total tasks: 2\n- Completed: 1\n### Done (1/2)\n- Dig\n### To do (1)\n- Sow\n",
+        BOARD + "- **Current Phase:** 2\n- **Blockers:** None\n" + BREAKDOWN + "- [x] Dig\n- [ ] Sow\n",
+        BOARD + "- Waiting for approval\n" + BREAKDOWN + "1. Dig ✅\n2. Sow\n",
+        BOARD + "- [DONE] Dig\n- [WIP] Sow\n### Notes\n- The soil is clay\n### Known risks\n- Frost\n",
+        BOARD + "- [x] Phase 1: May\n- [ ] Phase 2: June\n" + BREAKDOWN + "### Phase 1: May\n1. Dig\n"
+        "### Phase 2: June\n1. Sow\n",
+        BOARD + "- [x] Dig\n- [ ] Sow\n## Archive\n#" + BOARD + "- [x] Fence\n",
+        BREAKDOWN + "### Dig ✅\n- Find the spade\n- Success criteria: loose\n### Sow\n- Buy seed\n- Success: sown\n",
+        BREAKDOWN + "1. Dig\n2. Sow\n## Current Status\n- ✅ Dig\n- ✅ Read the almanac\n",
+        GOAL + BREAKDOWN + "- [ ] Fence\n" + GOAL + BOARD + "- [x] Dig\n- [ ] Sow\n",
+        GOAL + BOARD + "- [ ] Dig\n" + GOAL + BOARD + "- [x] Dig\n- [ ] Sow\n",
+        "# Garden\n## Completed\n- Dig\n## In progress\n- Sow\n",
+        "## Tasks\n### Task 1: Digging ✅\n### Completed tasks (1/2)\n1. Dig\n### Remaining tasks (1/2)\n2. Sow\n",
         "# Garden\n## Plan\n1. Dig (done)\n2. Sow\n",
         "# Scratchpad\n[x] Dig\n[ ] Sow\n",
         "#### 📋 4. Project status board (updated):\n- [x] Dig\n- [ ] Sow\n",
@@ -197,3 +211,13 @@ def test_the_way_it_was_saved_makes_no_difference(save):
 def test_a_windows_file_stays_one():
     text = imported("\ufeff" + USUAL.replace("\n", "\r\n"))[0].text
     assert text == "\ufeff" + imported(USUAL)[0].text.replace("\n", "\r\n")
+
+
+@pytest.mark.parametrize("title", ["Orders: cancelled and refunded", "Add a state: cancelled", "Tests - skipped on CI"])
+def test_a_task_about_cancelling_is_not_dropped(title):
+    assert tasks_in(f"{BOARD}- [ ] {title}\n") == [(title, "todo")]
+
+
+def test_open_work_that_a_later_board_passes_over_is_listed():
+    result, _ = imported(GOAL + BREAKDOWN + "- [ ] Fence\n" + GOAL + BOARD + "- [ ] Sow\n")
+    assert result.conflicts == ["Fence: only in the breakdown, so archived"]

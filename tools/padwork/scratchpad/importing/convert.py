@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from padwork.scratchpad.board import Mark, State
@@ -56,12 +57,23 @@ def convert(old: str, next_id: Callable[[], str], remark: str) -> Conversion:
 
 
 def _current(plans: list[list[Section]]) -> tuple[list[Section], list[Found]]:
-    """The last plan that has work left, and the tasks of every such plan: no open task is put out of sight."""
+    """The last plan that has work left, and the tasks of every such plan."""
     tasks = [find_tasks(plan) for plan in plans]
     done = {task.title for found in tasks for task in found if not task.is_open}
     live = [index for index, found in enumerate(tasks) if any(_is_left(task, done) for task in found)]
     live = live or [index for index, found in enumerate(tasks) if found][-1:] or [len(plans) - 1]
-    return plans[live[-1]], [task for index in live for task in tasks[index]]
+    return plans[live[-1]], list(_joined([tasks[index] for index in live]))
+
+
+def _joined(plans: list[list[Found]]) -> Iterator[Found]:
+    """A later board passes over a plan that had only a breakdown. A task carried over to the next plan counts once."""
+    boards = [index for index, tasks in enumerate(plans) if any(task.section.part is Part.BOARD for task in tasks)]
+    for index, (tasks, following) in enumerate(pairwise([*plans, []])):
+        if boards and index < boards[-1] and all(task.section.part is Part.TASKS for task in tasks):
+            yield from (task._replace(is_omitted=True) for task in tasks if task.is_open)
+        else:
+            carried = set(takewhile({task.title for task in tasks}.__contains__, (task.title for task in following)))
+            yield from (task for task in tasks if not (task.is_open and task.title in carried))
 
 
 def _is_left(task: Found, done: set[str]) -> bool:

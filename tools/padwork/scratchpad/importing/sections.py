@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from padwork.scratchpad.importing.items import Item, read_items
-from padwork.scratchpad.importing.words import NAMES, SCRATCHPAD, SYNONYMS, bare, read_title
+from padwork.scratchpad.importing.words import EARLIER, NAMES, SCRATCHPAD, SYNONYMS, bare, read_title
 from padwork.scratchpad.outline import Heading, Part, Quoted, scan
 from padwork.workspace.errors import PadError
 
@@ -80,15 +80,24 @@ def _named(title: str, names: dict[Part, re.Pattern[str]]) -> Part | None:
 
 
 def split_plans(sections: list[Section]) -> list[list[Section]]:
-    """A goal begins a new plan, together with the title above it, once the plan before has a goal and more."""
+    """A goal begins a new plan, together with the title above it, once the plan before has a goal and more.
+
+    What stands under a heading such as "Archive" is the first plan, wherever it is.
+    """
     plans: list[list[Section]] = [[]]
-    has_goal = False
+    earlier: list[Section] = []
+    has_goal, level = False, 0
     for section in sections:
+        if not level or section.level <= level:
+            level = section.level if not section.part and EARLIER.search(bare(section.title)) else 0
+        if level:
+            earlier.append(section)
+            continue
         if section.part is Part.GOAL and has_goal and (last := plans[-1][-1]).part is not Part.GOAL:
             plans.append([plans[-1].pop()] if last.part is None and last.level < section.level else [])
         has_goal |= section.part is Part.GOAL
         plans[-1].append(section)
-    return plans
+    return [earlier, *plans] if earlier else plans
 
 
 def split_rules(text: str) -> tuple[str, str]:

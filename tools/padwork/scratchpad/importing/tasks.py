@@ -7,7 +7,7 @@ from padwork.scratchpad.board import CLOSED, State
 from padwork.scratchpad.importing.items import Form, Item
 from padwork.scratchpad.importing.pairing import pair
 from padwork.scratchpad.importing.sections import Section
-from padwork.scratchpad.importing.words import PLACEHOLDER, PROGRESS, TASK_LIST, read_title
+from padwork.scratchpad.importing.words import ASIDE, DONE_WHEN, PLACEHOLDER, PROGRESS, TASK_LIST, read_title
 from padwork.scratchpad.outline import Part
 
 
@@ -39,12 +39,24 @@ def find_tasks(plan: list[Section]) -> list[Found]:
     outline = _listed(section for section in plan if section.part is Part.TASKS)
     board = _tasks(section for section in plan if section.part is Part.BOARD)
     if not outline:
-        board += _boxed(section for section in others if not board or TASK_LIST.search(section.title))
+        lists = _tasks(section for section in others if not board or TASK_LIST.search(section.title))
+        board += [found for found in lists if found.item.has_box]
     elif not board:
-        board = _boxed(section for section in others if PROGRESS.search(section.title))
+        progress = _tasks(section for section in others if PROGRESS.search(section.title))
+        board = [found for found in progress if found.item.has_box]
+        said = {found.title.casefold(): found.state for found in progress}
+        outline = [found._replace(state=found.state or said.get(found.title.casefold())) for found in outline]
     if board or outline:
         return _merge(board, outline)
-    listed = _tasks(section for section in others if TASK_LIST.search(section.title))
+    return _unboxed(others)
+
+
+def _unboxed(sections: list[Section]) -> list[Found]:
+    """With no board, breakdown or checkbox: lists named by a state, else each "Task 1", else any list of tasks."""
+    by_state = {section for section in sections if read_title(section.title).is_state}
+    listed = _tasks(section for section in sections if section in by_state or TASK_LIST.search(section.title))
+    if not by_state and (sorted_by_state := [found for found in listed if found.parent.title.is_state]):
+        return sorted_by_state
     return list({found.item.numeral: found for found in listed if found.item.title.is_task}.values()) or listed
 
 
@@ -52,8 +64,13 @@ def _merge(board: list[Found], outline: list[Found]) -> list[Found]:
     """The board's tasks, each with its twin, and then those of the breakdown that the board has not reached."""
     breakdown = [found for found in outline if not found.is_group]
     pairs = pair([found.item for found in board], [found.item for found in outline])
-    if not board or _sums_up(board, breakdown, {place: outline[index] for place, index in pairs.items()}):
+    twins = {place: outline[index] for place, index in pairs.items()}
+    is_prose = not pairs and not any(found.state or found.item.numeral for found in board)
+    if (breakdown and is_prose) or _sums_up(board, breakdown, twins):
         return breakdown
+    if twins and len(twins) == len(board) and all(_is_phase_of_tasks(twin) for twin in twins.values()):
+        states = {item: board[place].state for place, twin in twins.items() for item in twin.item.walk()}
+        return [_in_phase(found, states.get(found.item)) for found in breakdown]
     tasks = list(board)
     for place, index in pairs.items():
         tasks[place] = board[place]._replace(twin=outline[index], state=board[place].state or outline[index].state)
@@ -70,6 +87,15 @@ def _merge(board: list[Found], outline: list[Found]) -> list[Found]:
     return tasks
 
 
+def _is_phase_of_tasks(found: Found) -> bool:
+    return found.is_group and found.item.title.is_phase and all(item.numeral for item in _entries(found.item))
+
+
+def _in_phase(found: Found, phase: State | None) -> Found:
+    """A phase that the board has closed closes its tasks."""
+    return found._replace(state=phase, twin=found) if found.is_open and phase in CLOSED else found
+
+
 def _sums_up(board: list[Found], breakdown: list[Found], twins: dict[int, Found]) -> bool:
     """Whether the work is ticked off in the breakdown, and the board has only phases or headlines of its own."""
     if len(breakdown) < 2 * len(board) or not any(found.item.box and not found.is_open for found in breakdown):
@@ -77,10 +103,6 @@ def _sums_up(board: list[Found], breakdown: list[Found], twins: dict[int, Found]
     shared = sum(not twin.is_group or twin.title == board[place].title for place, twin in twins.items())
     is_flat = len({found.parent for found in board}) == 1
     return all(found.item.title.is_phase for found in board) or (is_flat and 2 * shared < len(board))
-
-
-def _boxed(sections: Iterable[Section]) -> list[Found]:
-    return [found for found in _tasks(sections) if found.item.has_box]
 
 
 def _tasks(sections: Iterable[Section]) -> list[Found]:
@@ -119,14 +141,25 @@ def _under(parent: Item, section: Section, state: State | None, group: str) -> I
                 yield Found(item, section, own, parent, group, is_group=True)
             yield from _under(item, section, own or state, name if is_named else group)
         elif (title.text or title.is_task or title.is_phase) and not PLACEHOLDER.fullmatch(item.words):
-            is_listed = (own or not has_boxes) if item.form is Form.BULLET else (title.label or item.number)
+            is_listed = (own or not has_boxes) if item.form is Form.BULLET else _heads_task(item)
             if is_listed or title.is_task or item.box is not None:
                 is_gone = state is State.DROPPED and own is not State.DONE
                 yield Found(item, section, state if is_gone else own or _summed(item) or state, parent, group)
 
 
 def _entries(parent: Item) -> list[Item]:
-    return [item for item in parent.children if item.form is not Form.TEXT and not item.is_field]
+    return [item for item in parent.children if not (item.form is Form.TEXT or item.is_field or _is_aside(item))]
+
+
+def _is_aside(item: Item) -> bool:
+    return item.form is Form.HEADING and bool(ASIDE.fullmatch(item.words)) and not item.has_box
+
+
+def _heads_task(heading: Item) -> bool:
+    """It has a number, or success criteria and no numbered tasks that they could be for."""
+    has_criteria = any(DONE_WHEN.match(child.words) for child in heading.children)
+    is_last_level = not any(item.numeral or item.form is Form.HEADING for item in _entries(heading))
+    return bool(heading.title.label or heading.number) or (has_criteria and is_last_level)
 
 
 def _is_group(item: Item) -> bool:
@@ -139,7 +172,7 @@ def _is_group(item: Item) -> bool:
     has_boxes = any(child.has_box for child in inner)
     if title.is_phase:
         return has_boxes or item.form is Form.HEADING
-    return item.box is None and (has_boxes or (item.form is Form.HEADING and not (item.number or title.label)))
+    return item.box is None and (has_boxes or (item.form is Form.HEADING and not _heads_task(item)))
 
 
 def _stated(item: Item) -> State | None:

@@ -56,8 +56,16 @@ SCRATCHPAD = _any(r"(?:\S+ )?scratch ?pad")
 DONE_WHEN = _any(rf"(?:(?:{_CRITERIA}|\bdone when)\s?(?:[:：]|$)|\b(?:success|acceptance|criteria|sucesso)[:：])\s*")
 FIELD = _any(
     r"(?:status|goal|objective|actions?|notes?|description|details|files?|dependencies|priority|estimated? ?\w*|result"
-    r"|deliverables?|last updated|problem|issue|lesson|context|(?:root )?cause|solution|fix|问题|状态|目标)\s?[:：]"
+    r"|deliverables?|last updated|problem|issue|lesson|context|(?:root )?cause|solution|fix|问题|状态|目标"
+    r"|(?:current|overall|project) (?:status|phase|progress|mode|role)|progress|blockers?|total \w+|branch)\s?[:：]"
 )
+# Whole headings that stand among tasks and hold none.
+ASIDE = _any(
+    r"(?:(?:key|known|potential|technical|implementation|success|estimated|current) )?"
+    r"(?:notes|risks?(?: assessment| mitigation| and mitigations?)?|metrics|timeline|legend|blockers|dependencies"
+    r"|assumptions|considerations|decisions)\W*|(?:风险|备注|注意事项)\W*"
+)
+EARLIER = _any(r"^archived?$|^(?:archived|previous|earlier|old) (?:tasks?|plans?|projects?|work)\b|\(archived\)")
 PLACEHOLDER = _any(
     r"\W*(?:(?:none|n/a|tbd|empty|nothing|no \w+(?: \w+)?)(?: \w+ed)?(?: yet| so far| currently| at \w+ \w+| for now)?"
     r"|.{0,60}\b(?:(?:to|will) be (?:filled|added|updated|populated|documented|recorded)|will go here).*"
@@ -68,8 +76,8 @@ _STATES = {
     State.DROPPED: r"cancell?ed|superseded|deprecated|obsolete|skipped|abandoned|dropped|won.t (?:do|fix)"
     r"|已?取消|已?放弃|(?:not|no longer) (?:needed|required|relevant|applicable)|cancelad[oa]s?|отмен[её]н\w?",
     State.BLOCKED: r"blocked|已?阻塞|bloquead[oa]s?|заблокирован\w?",
-    State.TODO: r"(?:not|partially|partly|mostly|almost|\d\d?%) (?:done|completed?|started)|in.progress|pending|to.?do"
-    r"|up next|next|upcoming|backlog|planned|remaining|on hold|paused|deferred|进行中|规划中"
+    State.TODO: r"(?:not|partially|partly|mostly|almost|\d\d?%) (?:done|completed?|started)|in.progress|wip"
+    r"|pending|to.?do|up next|next|upcoming|backlog|planned|remaining|on hold|paused|deferred|进行中|规划中"
     r"|待(?:办|开始|完成|处理|规划)|未(?:完成|开始)|pendi?entes?|en progreso|em (?:andamento|progresso)"
     r"|a fazer|por hacer|в (?:работе|процессе)",
     State.DONE: r"done|completed?|finished|fixed|resolved|implemented|已?完成|completad[oa]s?|conclu[ií]d[oa]s?|hecho"
@@ -86,6 +94,7 @@ _SAID = _any(
     rf"(?:(?P<alone>$|[)）\]:：!]|\.$|(?=[(（{EMOJI}])|[-–—] )|(?=[/&]|\d{{4}}|,? ?(?:on|by|but|in|and) ))"
 )
 _ONLY_STATES = _any(rf"(?:\W|{'|'.join(_STATES.values())}){{1,12}}")
+_COUNT = re.compile(r"[(（:]? ?\d+(?: ?(?:/|of) ?\d+)?[)）]?")
 _NUMBER = _any(
     r"(?:(?P<phase>phase|stage|milestone|sprint|week|epic|fase|etapa|этап|фаза|第?.?阶段)"
     r"|(?P<task>(?:sub-?)?task|step|taref?a|paso|задача|шаг|任务|步骤|(?-i:T)(?=\d)))"
@@ -108,6 +117,11 @@ class Title(NamedTuple):
     number: str
     is_phase: bool
     is_task: bool
+
+    @property
+    def is_state(self) -> bool:
+        """It names a state and nothing else, as "Done" does."""
+        return bool(self.state) and not (self.text or self.is_phase or self.is_task)
 
 
 def plain(markdown: str) -> str:
@@ -145,14 +159,23 @@ def read_title(markdown: str, box: str | None = None) -> Title:
 
 def _take_states(text: str) -> tuple[str, list[State]]:
     """The text less its emoji and the state words that stand alone, and each state named, strongest first."""
-    said = list(_SAID.finditer(re.sub("`[^`]*`", lambda code: "`" * len(code[0]), text)))
+    masked = re.sub("`[^`]*`", lambda code: "`" * len(code[0]), text)
+    said = [found for found in _SAID.finditer(masked) if not _is_subject(found)]
     for found in reversed(said) if not _ONLY_STATES.fullmatch(text) else ():
         is_whole = found[0].startswith(("(", "（", "[")) == found[0].endswith((")", "）", "]"))
         if found["alone"] is not None and is_whole:
             joint = ": " if found.start() and found[0].endswith(("- ", ":")) else " "
             text = text[: found.start()].rstrip() + joint + text[found.end() :]
     text = "" if _ONLY_STATES.fullmatch(text) else " ".join(re.sub(f"[{EMOJI}]", " ", text).split())
-    return text, [state for state in _STATES if any(found[state] for found in said)]
+    states = [state for state in _STATES if any(found[state] for found in said)]
+    return "" if states and _COUNT.fullmatch(text) else text, states
+
+
+def _is_subject(said: re.Match[str]) -> bool:
+    """Whether a word for dropped is what the task is about, as in "Orders: cancelled and refunded"."""
+    if not (said[State.DROPPED] or "").islower() or not said.start() or said[0][0] in "(（[":
+        return False
+    return said["alone"] is None or (said[0][0] in ":：" and not FIELD.match(said.string))
 
 
 def _state(said: list[State], box: str | None, *, struck: bool) -> State | None:
