@@ -108,7 +108,7 @@ def test_the_section_in_an_old_cursorrules_moves_out_and_the_rules_stay(bare_rep
     bare_repo.write(".cursorrules", RULES + IN_RULES + MORE_RULES)
     refusal = bare_repo.pad("status", code=1).stderr
     assert ("`pad import`" in refusal, "pad init" in refusal) == (True, False)
-    bare_repo.pad("import")
+    assert "delete any rule in .cursorrules that still tells the agent to plan" in bare_repo.pad("import").stdout
     pointer = "\nThe scratchpad and the lessons are now in `scratchpad.md`.\n"
     assert bare_repo.read(".cursorrules") == RULES + MORE_RULES + pointer
     assert not lost_lines(IN_RULES, bare_repo.read(), bare_repo.read(".padwork/archive.md"))

@@ -62,7 +62,10 @@ def import_scratchpad(project: Project, file: Path | None, dry_run: bool, tell: 
         _replace(path, old, result.text if rules is None else rules + _pointer(project, old))
         project.journal.record("imported", text=report.text.partition("\n")[0])
     Store(Project(project.root), tell).read()  # from here on, losses are noticed
-    return report._replace(text=f"{report.text}\nNext: `pad status`. No task has a check yet; the Planner adds them.")
+    step = "`pad status`. No task has a check yet; the Planner adds them."
+    if rules is not None:
+        step = f"delete any rule in {name} that still tells the agent to plan there; then `pad init` and {step}"
+    return report._replace(text=f"{report.text}\nNext: {step}")
 
 
 def _named(project: Project, file: Path) -> Path:
