@@ -77,6 +77,21 @@ def test_mentioning_start_or_being_refused_takes_no_task(planned):
     assert (stop("B"), "T1" in stop("A")) == ("", True)
 
 
+@pytest.mark.parametrize(
+    ("command", "takes_role"),
+    [
+        ("cat > notes.md <<'EOF'\npad brief planner\nEOF", False),
+        ('git commit -m "Explain roles; pad brief judge is new"', False),
+        ("grep -E 'status|pad brief planner' notes.md", False),
+        ("cat > notes.md <<EOF\nit's done\nEOF\npad brief planner", True),
+        (r'cd "my app"; & "C:\My Tools\pad.exe" brief planner', True),
+    ],
+)
+def test_writing_about_a_brief_takes_no_role(planned, command, takes_role):
+    shell(command)
+    assert bool(respond(event("sessionStart"))) == takes_role
+
+
 def test_a_task_belongs_to_the_last_conversation_that_started_it(planned):
     start(planned, "A")
     start(planned, "B")

@@ -26,6 +26,11 @@ _TAKES_ROLE = re.compile(
     [ ]+ (start | brief[ ]+(?:planner|judge)) \b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_MENTION = re.compile(
+    r"""<<-?[ ]?["']?(\w+)\b .*? (?:^\s*\1$|\Z)                  # a here-document
+    | (["']) (?:(?!\2).)*+ \2 (?P<program>[ ]+brief)?            # quoted text, or the program's path""",
+    re.DOTALL | re.MULTILINE | re.VERBOSE,
+)
 _REMINDER = (
     "Padwork: {task} is still in progress. As its Executor, finish it and run `pad submit --note '...'`."
     " If you are stuck, `pad ask '...'`; to give it back, `pad release`. `pad start` prints the brief again."
@@ -92,8 +97,10 @@ def _role_taken(event: dict[str, Any]) -> str:
     command = str(given.get("command", ""))
     if re.fullmatch(r"(?:MCP:|mcp__padwork__)(?:.*[-_:])?(?:work|read)", event.get("tool_name", "")):
         command = f"pad {command} {given.get('role', 'planner')}"
-    last = [found.split()[-1].lower() for found in _TAKES_ROLE.findall(command)[-1:]]
-    return "".join(last).replace("start", "executor")
+    # A start is proved by its output. A brief is not, so text that only mentions one must not count.
+    run = _TAKES_ROLE.findall(_MENTION.sub(lambda found: found[0] if found["program"] else "", command))
+    last = run or [found for found in _TAKES_ROLE.findall(command) if found.lower() == "start"]
+    return last[-1].split()[-1].lower().replace("start", "executor") if last else ""
 
 
 def _before_compaction(project: Project, key: str, event: dict[str, Any]) -> str:
