@@ -345,3 +345,14 @@ def test_a_copy_made_by_hand_calls_itself_and_keeps_its_scripts(bare_repo):
     assert json.loads(bare_repo.read(".cursor/mcp.json"))["mcpServers"]["padwork"]["command"] == "python"
     pad("init", "--remove")
     assert contents(bare_repo) == before
+
+
+def test_another_editors_unreadable_rules_do_not_stop_init(bare_repo):
+    (bare_repo.root / ".windsurfrules").write_bytes("café".encode("latin-1"))
+    assert "act as Planner" in bare_repo.pad("init").stdout
+
+
+@posix_only
+def test_a_link_to_itself_is_named(bare_repo):
+    (bare_repo.root / ".cursorrules").symlink_to(".cursorrules")
+    assert ".cursorrules lies behind a link that leads to itself" in bare_repo.pad("init", code=1).stderr

@@ -1,5 +1,6 @@
 """From the files as they are to the files as they should be. All is worked out before anything is written."""
 
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -37,7 +38,10 @@ class Changes:
         """By real path, since people link one editor's file to another's."""
 
     def _real(self, path: str) -> Path:
-        return (self.root / path).resolve()
+        real = Path(os.path.realpath(self.root / path))
+        if any(place.is_symlink() for place in (real, *real.parents)):  # only a loop is left unresolved
+            raise PadError(f"{path} lies behind a link that leads to itself.", "remove that link.")
+        return real
 
     def _text(self, path: str) -> str | None:
         return self._texts.get(self._real(path), text_at(self.root, path))

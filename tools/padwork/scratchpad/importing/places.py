@@ -4,6 +4,7 @@ from pathlib import Path
 
 from padwork.scratchpad.importing.sections import split_rules
 from padwork.scratchpad.store import is_converted
+from padwork.workspace.errors import PadError
 from padwork.workspace.files import read_text
 from padwork.workspace.project import Project
 
@@ -30,4 +31,7 @@ def _is_old(path: Path) -> bool:
 
 
 def _holds_scratchpad(path: Path) -> bool:
-    return path.is_file() and bool(split_rules(read_text(path).lstrip("\ufeff"))[1])
+    try:
+        return path.is_file() and bool(split_rules(read_text(path).lstrip("\ufeff"))[1])
+    except PadError:  # another editor's unreadable rules are no reason to stop
+        return False
