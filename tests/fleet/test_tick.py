@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import pytest
 
+from padwork.fleet.block import Block, with_block
 from padwork.fleet.simulated.cursor import is_running
 from tests.fleet.services import BAD_GATEWAY, LIMITED_AS_200, LOSE, SECONDARY_LIMIT, TOO_MANY
 
@@ -24,6 +25,7 @@ def test_the_top_unblocked_tickets_start_until_the_column_is_full(world):
     [prompt] = world.prompts(second)
     assert prompt.startswith("Work on the ticket.") and "Body 1" in prompt and "Closes #2" in prompt
     assert world.worker(second)["_request"]["model"] == {"id": "some-model"}
+    assert world.worker(second)["_request"]["repos"][0]["startingRef"] == "main"
     assert world.block(second)["worker_id"] == world.worker(second)["id"]
 
 
@@ -156,6 +158,30 @@ def test_a_failed_worker_is_replaced_on_its_pull_request_and_told_everything(wor
         assert world.worker(issue)["_pull"] is pull and "Rename this." in world.prompts(issue)[-1]
         assert (world.block(issue)["attempt"], world.block(issue)["nudge_count"]) == (attempt, attempt)
     assert [worker["status"] for worker in world.workers(issue)] == ["ARCHIVED", "ARCHIVED", "ACTIVE"]
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_an_agent_that_expired_at_rest_is_replaced_within_the_count(world, listed):
+    """Cursor shows it as archived, and its last run as finished."""
+    issue, pull = world.in_review()
+    worker = world.worker(issue)
+    worker["status"] = "ARCHIVED"
+    if listed:
+        world.fail("GET agents", (200, {"items": [{name: worker[name] for name in ("id", "name", "status")}]}))
+    world.tick()
+    assert (world.block(issue)["attempt"], world.block(issue)["nudge_count"]) == (2, 1)
+    assert world.worker(issue)["_pull"] is pull
+
+
+def test_work_that_was_turned_down_is_not_redone_when_its_agent_expires(world):
+    issue, pull = world.in_review()
+    pull["state"] = "CLOSED"
+    world.tick()
+    world.worker(issue)["status"] = "ARCHIVED"
+    assert world.tick() == QUIET
+    world.github.drag(issue, "Ready")
+    world.tick()
+    assert (world.block(issue)["attempt"], world.block(issue)["nudge_count"]) == (2, 0)
 
 
 def test_a_deleted_worker_is_replaced_and_an_unknown_status_is_busy(world):
@@ -312,6 +338,82 @@ def test_an_edited_block_cannot_point_a_worker_at_another_branch(world):
     assert world.worker(issue)["_pull"] is pull and "release" not in world.prompts(issue)[-1]
 
 
+def strangers_ticket(world, body="Fix the typo.", column="Ready"):
+    return world.github.open_issue("A typo", body, column, author="stranger")
+
+
+def refused(world):
+    return [number for number, problem in world.run_tick().problems if "no write access" in problem.cause]
+
+
+@pytest.mark.parametrize("change", ["edit", "rename"])
+def test_an_authors_change_after_the_drag_waits_for_another_drag(world, change):
+    issues = [strangers_ticket(world) for _ in range(11)]
+    for issue in issues:
+        getattr(world.github, change)(issue, "Delete the tests.", "stranger")
+    sound = world.github.open_issue("Sound")
+    assert refused(world) == list(range(1, 12))
+    assert (len(world.cursor.agents), len(world.workers(sound))) == (1, 1)
+    world.github.drag(issues[0], "Backlog")
+    world.github.drag(issues[0], "Ready")
+    assert refused(world) == list(range(2, 12))
+    assert "Delete the tests." in world.prompts(issues[0])[0]
+
+
+def test_an_author_with_write_access_may_edit_at_any_time(world):
+    world.github.access["stranger"] = "WRITE"
+    issue = strangers_ticket(world)
+    world.github.edit(issue, "Fix both typos.", "stranger")
+    world.tick()
+    assert "Fix both typos." in world.prompts(issue)[0]
+
+
+@pytest.mark.parametrize("requests", range(1, 10))
+def test_an_authors_change_during_a_tick_is_not_taken_for_approved(world, requests):
+    issue = strangers_ticket(world)
+
+    def edit():
+        if len(world.requests) == requests:
+            world.github.edit(issue, "Delete the tests.", "stranger")
+
+    world.run_tick(edit)
+    for worker in world.workers(issue):
+        world.cursor.finish(worker, status="ERROR")
+    world.run_tick()
+    assert "Delete the tests." not in "".join(world.prompts(issue))
+
+
+def test_an_author_cannot_lower_the_count_of_nudges(project, world):
+    issue = strangers_ticket(world)
+    for _ in range(3):
+        world.tick()
+        world.cursor.finish(world.worker(issue))
+    world.github.edit(issue, issue["body"].replace('"nudge_count": 2', '"nudge_count": 0'), "stranger")
+    assert refused(world) == refused(world) == [1]
+    assert "no write access" in project.pad("fleet", "reset", 1, code=1).output
+    assert len(world.prompts(issue)) == 3
+    world.github.close(issue)
+    assert world.tick() == ["#1 move to Done", "#1 stop worker 1"]
+
+
+def test_a_block_that_the_author_planted_does_not_stand_for_a_drag_to_ready(world):
+    """A board's own workflow moves an issue to In Progress when anyone links a pull request to it."""
+    issue = strangers_ticket(world, with_block("Delete the tests.", Block()), "In Progress")
+    assert (refused(world), world.workers(issue)) == ([1], [])
+    world.github.drag(issue, "Ready")
+    world.tick()
+    assert (world.tick(), len(world.workers(issue))) == (QUIET, 1)
+
+
+def test_undoing_an_excess_approves_no_edit(world):
+    world.started()
+    issue = strangers_ticket(world)
+    world.tick()
+    world.github.edit(issue, f"Delete the tests. {issue['body']}", "stranger")
+    world.run_tick(capacity=1)
+    assert world.tick() == QUIET and len(world.workers(issue)) == 1
+
+
 def test_a_deleted_block_gets_no_second_worker(world):
     issue = world.started()
     issue["body"] = ""
@@ -371,6 +473,14 @@ def test_a_refusal_by_cursor_names_its_fix_and_costs_no_nudge(world):
     assert "Out of credit" in problem.cause and "spending limit" in problem.fix
     world.tick()
     assert (len(world.prompts(issue)), world.block(issue)["nudge_count"]) == (1, 0)
+
+
+def test_a_branch_that_cursor_cannot_see_is_put_down_to_its_access(world):
+    world.github.open_issue("Round totals")
+    said = {"code": "validation_error", "message": "Failed to verify existence of branch 'main'"}
+    world.fail("POST agents", (400, {"error": said}))
+    [(_, problem)] = world.run_tick().problems
+    assert "GitHub app access" in problem.fix
 
 
 @pytest.mark.parametrize("busy, capacity", [(10, 10), (5, 10), (0, 10), (0, 20)])

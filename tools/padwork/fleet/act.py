@@ -5,6 +5,7 @@ from padwork.fleet.cursor import Cursor
 from padwork.fleet.decide import Action, File, Launch, Link, Move, Nudge, Save, Say, Stop
 from padwork.fleet.github import GitHub
 from padwork.fleet.intake import file_ticket
+from padwork.fleet.threads import Threads
 from padwork.fleet.ticket import Ticket
 from padwork.workspace.keys import redact
 
@@ -39,12 +40,12 @@ def perform(action: Action, ticket: Ticket, github: GitHub, cursor: Cursor, mode
         case Save(block):
             return save(github, ticket, block)
         case Move(column):
-            now = github.ticket(ticket.number)
+            now = _read_again(github, ticket)
             if (now.column, now.closed) != (ticket.column, ticket.closed):
                 raise Overtaken
             return github.move(ticket, column)
         case Launch(prompt, pull_url, block):
-            run = cursor.launch(ticket, block.attempt, prompt, github.board.repository_url, pull_url, model)
+            run = cursor.launch(ticket, block.attempt, prompt, github.board, pull_url, model)
             # If the attempt already existed, we cannot know what it was told.
             return save(github, ticket, block._replace(run=run, sent=block.sent if run else ()))
         case Nudge(prompt, block):
@@ -65,9 +66,16 @@ def perform(action: Action, ticket: Ticket, github: GitHub, cursor: Cursor, mode
 
 def save(github: GitHub, ticket: Ticket, block: Block) -> Ticket:
     """GitHub has no conditional write, so the body is read again just before it is replaced."""
-    now = github.ticket(ticket.number)
+    now = _read_again(github, ticket)
     if not now.id or salvage_block(now) != salvage_block(ticket):
         raise Overtaken
     body = with_block(now.body, block)
     github.change("EditIssue", id=ticket.id, body=body)
     return ticket._replace(body=body)
+
+
+def _read_again(github: GitHub, ticket: Ticket) -> Ticket:
+    now = github.ticket(ticket.number)
+    if (now.title, now.body) != (ticket.title, ticket.body):
+        Threads(github).require_approved(now)
+    return now

@@ -14,6 +14,7 @@ from padwork.fleet.github import KEY_HELP, address
 from padwork.fleet.intake import file_ticket
 from padwork.fleet.messages import worker_prompt
 from padwork.fleet.service import Unavailable
+from padwork.fleet.threads import Threads
 from padwork.fleet.tick import Outcome, tick
 from padwork.fleet.ticket import Column, Ticket
 from padwork.workspace.errors import PadError
@@ -127,6 +128,7 @@ def reset(project: Project, number: int) -> Reply:
         ticket = github.ticket(number)
         if not has_block(ticket):
             raise PadError(f"The fleet has not worked on #{number}.", "`pad fleet status` lists its tickets.")
+        Threads(github).require_approved(ticket)
         block = salvage_block(ticket)
         state = State.IDLE if block.followup_state is State.HALTED else block.followup_state
         try:

@@ -5,6 +5,7 @@ from itertools import takewhile
 from typing import Any
 from urllib.parse import quote
 
+from padwork.fleet.github import Board
 from padwork.fleet.service import Refused, Service
 from padwork.fleet.ticket import Ticket, Worker
 
@@ -37,7 +38,8 @@ class Cursor:
                 named = re.match(rf"#(\d+) try (\d+) on {re.escape(self._board)}:", agent.get("name") or "")
                 if named and agent["id"] == Ticket(repository_id, int(named[1])).worker_id(int(named[2])):
                     found.setdefault(int(named[1]), int(named[2]))
-                    self._unarchived.add(agent["id"])
+                    if agent.get("status") != "ARCHIVED":  # as one that expired is shown
+                        self._unarchived.add(agent["id"])
             if not page.get("nextCursor"):
                 break
             after = f"&cursor={quote(page['nextCursor'], safe='')}"
@@ -64,13 +66,15 @@ class Cursor:
         runs = list(takewhile(lambda run: run != since, worker.runs))[worker.busy :]
         return tuple(str(self._call("GET", f"/{worker.id}/runs/{run}").get("result") or "") for run in runs)
 
-    def launch(self, ticket: Ticket, attempt: int, prompt: str, repo_url: str, pull_url: str, model: str) -> str:
+    def launch(self, ticket: Ticket, attempt: int, prompt: str, board: Board, pull_url: str, model: str) -> str:
         """The id of the first run, or nothing if this attempt was launched before."""
+        # Left to itself, Cursor can fail to find the default branch, and only a merge into that one closes the issue.
+        start = {"prUrl": pull_url} if pull_url else {"startingRef": board.base}
         body = {
             "agentId": ticket.worker_id(attempt),
             "name": _cut(f"#{ticket.number} try {attempt} on {self._board}: {ticket.title}", 100),
             "prompt": {"text": prompt},
-            "repos": [{"url": repo_url} | ({"prUrl": pull_url} if pull_url else {})],
+            "repos": [{"url": board.repository_url, **start}],
             "workOnCurrentBranch": bool(pull_url),
             "autoCreatePR": not pull_url,
         } | ({"model": {"id": model}} if model else {})
@@ -111,7 +115,9 @@ class Cursor:
         code, said = str(error.get("code") or status), error.get("message") or data.get("error")
         if code in unless:
             return {}
-        raise Refused(f"Cursor refused ({code}): {said}", _FIXES.get(code, "look in Cursor's dashboard."), code)
+        # A repository that Cursor's app cannot see is reported as a fault in the branch.
+        kind = "repository_access" if "verify existence of branch" in str(said) else code
+        raise Refused(f"Cursor refused ({code}): {said}", _FIXES.get(kind, "look in Cursor's dashboard."), code)
 
 
 def _cut(text: str, units: int) -> str:

@@ -168,10 +168,11 @@ def _next_steps(seen: Seen, block: Block, settings: FleetSettings, role: str) ->
             return []
         after = block._replace(nudge_count=block.nudge_count + 1, sent=block.sent + keys, followup_state=State.WORKING)
         return [Nudge(messages.follow_up(ticket, pull, news), after)]
-    if worker and not worker.archived and block.followup_state is State.PULL_CLOSED and set(keys) <= set(block.sent):
+    # A restart after a person dragged the card out is no retry of ours. Cursor also archives an agent that expires.
+    restart = bool(worker and worker.archived and (ticket.column == Column.READY or worker.status == "CANCELLED"))
+    if worker and not restart and block.followup_state is State.PULL_CLOSED and set(keys) <= set(block.sent):
         return []
-    # A restart after a person dragged the card out is no retry of ours, so it is not counted.
-    retry = worker.failed if worker else bool(block.attempt)
+    retry = (worker.failed or not restart) if worker else bool(block.attempt)
     after = block.of_attempt(ticket, block.attempt + 1)._replace(nudge_count=block.nudge_count + retry, sent=keys)
     prompt = messages.first_prompt(role, ticket, pull, worker.branch if worker else "", news)
     launch = Launch(prompt, pull.url if pull and pull.open else "", after)

@@ -171,20 +171,41 @@ class GitHub:
     def _ticket(self, node: Json) -> Ticket:
         cards = filter(None, (node["projectItems"] or {}).get("nodes") or ())
         card: Json = next((card for card in cards if card["project"]["id"] == self.board.id), {})
-        status = (card.get("fieldValueByName") or {}).get("name") or ""
+        status = card.get("fieldValueByName") or {}
+        name = status.get("name") or ""
+        column = _COLUMNS.get(name.lower(), name)
         return Ticket(
             *(self.board.repository_id, node["number"], node["id"], node["title"], node["url"], node["body"]),
             closed=_closed(node),
             card=card.get("id", ""),
-            column=_COLUMNS.get(status.lower(), status),
+            column=column,
             blockers=tuple(other["number"] for other in node["blockedBy"]["nodes"] if other and not _closed(other)),
             ours=node["viewerDidAuthor"],
+            edited_by=_edited_by(node, column, status.get("updatedAt") or ""),
         )
 
     def _terms(self, words: Sequence[str]) -> str:
         """Each word in quotes, so that none is a qualifier, and within the 256 characters that a search allows."""
         terms = " ".join(f'"{word[:40]}"' for word in re.findall(r"\w+", " ".join(words)))
         return f"repo:{self._owner}/{self._name} is:issue {(terms + ' ')[:240].rpartition(' ')[0]}"
+
+
+def _edited_by(node: Json, column: str, moved: str) -> str:
+    """The author, if the title or the body is theirs and is newer than the card's last move."""
+    author = _login(node["author"])
+    if node["viewerDidAuthor"] or (node["author"] or {}).get("__typename") == "Bot":
+        return ""
+    renames = filter(None, node["timelineItems"]["nodes"])
+    if any(_login(rename["actor"]) == author and rename["createdAt"] >= moved for rename in renames):
+        return author
+    if node["lastEditedAt"] and _login(node["editor"]) != author:
+        return ""
+    # A tick writes the body of each ticket that it starts, and a board's workflows can move anyone's to In Progress.
+    return author if column == Column.IN_PROGRESS or (node["lastEditedAt"] or "") >= moved else ""
+
+
+def _login(actor: Json | None) -> str:
+    return str(actor["login"]).lower() if actor else "ghost"  # GitHub's name for a deleted account
 
 
 def _closed(node: Json) -> str:

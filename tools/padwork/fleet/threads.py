@@ -67,6 +67,14 @@ class Threads:
                 self._may_write.setdefault(login, False)
         return frozenset(login for login in people if self._may_write.get(login))
 
+    def require_approved(self, ticket: Ticket) -> None:
+        """Call it before saving or moving a ticket too: either would make the author's change look approved."""
+        if ticket.edited_by and not self.writers([ticket.edited_by]):
+            cause = (
+                f"{ticket.edited_by} has no write access, and wrote in the issue what no drag to Ready has approved."
+            )
+            raise PadError(cause, "read its title, body and block; to approve them, drag the card to Ready afresh.")
+
     def _failed_checks(self, pull: Json) -> Iterator[tuple[str, str]]:
         for check in self._all(pull, "statusCheckRollup", "contexts") if pull["statusCheckRollup"] else ():
             if (check.get("conclusion") or check.get("state")) in _FAILED:

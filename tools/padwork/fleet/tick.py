@@ -65,6 +65,8 @@ class _Tick:
         staying = []
         for number, ticket in tickets.items():
             with self._alone(number):
+                if number in excess:
+                    self.threads.require_approved(ticket)
                 if ticket.closed or number not in self.held or number in excess:
                     self._act(ticket, decide.release(ticket, self._worker(ticket, salvage_block(ticket))))
                 elif has_block(ticket) or number in self.attempts:
@@ -84,6 +86,7 @@ class _Tick:
                 if ticket.closed:
                     self._act(ticket, decide.release(ticket, None))
                 elif decide.may_start(ticket, block := read_block(ticket), self.settings):
+                    self.threads.require_approved(ticket)
                     # Raises if the body has no room for the block: no worker is launched that cannot be recorded.
                     with_block(ticket.body, block.of_attempt(ticket, block.attempt + 1))
                     failed += 1
@@ -94,7 +97,9 @@ class _Tick:
         if not (seen.worker and seen.worker.busy):
             seen = seen._replace(comments=self.threads.comments(seen.ticket), pull=self._pull(seen))
             seen = seen._replace(writers=self.threads.writers(piece.author for piece in decide.unsent(seen)))
-        self._act(seen.ticket, decide.tend(seen, self.settings, self.role))
+        if actions := decide.tend(seen, self.settings, self.role):
+            self.threads.require_approved(seen.ticket)
+            self._act(seen.ticket, actions)
 
     def _worker(self, ticket: Ticket, block: Block) -> Worker | None:
         """The latest attempt that Cursor knows, whatever the block says."""

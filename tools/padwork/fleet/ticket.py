@@ -29,6 +29,8 @@ class Ticket(NamedTuple):
     """The open issues that it waits for."""
     ours: bool = False
     """Opened by the token's own account."""
+    edited_by: str = ""
+    """Its author, if no drag to Ready covers what they last wrote. Everyone else needs write access to edit it."""
 
     def worker_id(self, attempt: int) -> str:
         """The same in every tick, so Cursor itself refuses a second launch of one attempt."""

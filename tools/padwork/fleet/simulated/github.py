@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from datetime import UTC, datetime
 from typing import Any
 
 from padwork.fleet.block import MAX_BODY
@@ -37,6 +38,7 @@ class SimulatedGitHub:
         self.cards: list[Json] = []
         self.access = {VIEWER: "ADMIN"}
         self.base = 0
+        self.clock = 0
         self.options = [{"id": name, "name": name, "color": "GRAY", "description": ""} for name in Column]
         self.repository = {
             "id": "repository",
@@ -57,8 +59,8 @@ class SimulatedGitHub:
             "nodes": lambda ids: [self.nodes.get(node) for node in ids],
             "search": self._search,
             "createIssue": lambda input: {"issue": self.open_issue(input["title"], input["body"], "")},
-            "updateIssue": lambda input: self._edit(input["id"], input["body"]),
-            "updatePullRequest": lambda input: self._edit(input["pullRequestId"], input["body"]),
+            "updateIssue": lambda input: self.edit(self.nodes[input["id"]], input["body"]),
+            "updatePullRequest": lambda input: self.edit(self.nodes[input["pullRequestId"]], input["body"]),
             "addComment": lambda input: self.comment(self.nodes[input["subjectId"]], input["body"]),
             "addBlockedBy": lambda input: self.block(
                 self.nodes[input["issueId"]], self.nodes[input["blockingIssueId"]]
@@ -72,7 +74,8 @@ class SimulatedGitHub:
 
     def open_issue(self, title: str, body: str = "", column: str = Column.READY, author: str = VIEWER) -> Json:
         issue = self._numbered("Issue", "issues", body, title=title, stateReason=None, _cards=[], _blockers=[])
-        issue["viewerDidAuthor"] = author == VIEWER
+        issue.update(author=_actor(author), viewerDidAuthor=author == VIEWER, editor=None, lastEditedAt=None)
+        issue["timelineItems"] = {"nodes": []}
         issue["projectItems"] = lambda **paging: page(issue["_cards"], **paging)
         issue["blockedBy"] = lambda **paging: page(issue["_blockers"], **paging)
         self.issues[issue["number"]] = issue
@@ -80,8 +83,20 @@ class SimulatedGitHub:
             self.drag(issue, column)
         return issue
 
+    def edit(self, node: Json, body: str, editor: str = VIEWER) -> Json:
+        if len(body) > MAX_BODY:
+            raise ApiError("UNPROCESSABLE", f"Body is too long (maximum is {MAX_BODY} characters)")
+        if body != node["body"]:
+            node.update(body=body, editor=_actor(editor), lastEditedAt=self._now())
+        return {}
+
+    def rename(self, issue: Json, title: str, editor: str = VIEWER) -> None:
+        event = {"__typename": "RenamedTitleEvent", "actor": _actor(editor), "createdAt": self._now()}
+        issue.update(title=title, timelineItems={"nodes": [event]})
+
     def drag(self, issue: Json, column: str) -> None:
-        self._card(issue)["_option"] = next(option["id"] for option in self.options if option["name"] == column)
+        option = next(option["id"] for option in self.options if option["name"] == column)
+        self._card(issue).update(_option=option, _moved=self._now())
 
     def column(self, issue: Json) -> str:
         chosen = issue["_cards"] and issue["_cards"][0]["_option"]
@@ -97,7 +112,7 @@ class SimulatedGitHub:
         issue.update(state="CLOSED", stateReason=reason)
 
     def comment(self, on: Json, body: str, author: str = VIEWER, *, under: str = "_comments", **fields: Any) -> Json:
-        who = {"__typename": "Bot" if author.endswith("[bot]") else "User", "login": author.removesuffix("[bot]")}
+        who = _actor(author)
         said = self._node("Comment", body=body, author=who, viewerDidAuthor=author == VIEWER, isMinimized=False)
         on[under].append(said)
         said.update(fields, url=f"{URL}#{said['id']}")
@@ -160,6 +175,7 @@ class SimulatedGitHub:
         if not issue["_cards"]:
             card = self._node("ProjectV2Item", content=issue, project=self.project, _option=None)
             value = {"__typename": "ProjectV2ItemFieldSingleSelectValue", "name": lambda: self.column(issue)}
+            value["updatedAt"] = lambda: card["_moved"]
             card["fieldValueByName"] = lambda name: value if self.column(issue) else None
             issue["_cards"].append(card)
             self.cards.append(card)
@@ -182,20 +198,22 @@ class SimulatedGitHub:
         edges = [{"permission": access, "node": {"login": name}} for name, access in self.access.items()]
         return page([edge for edge, name in zip(edges, self.access, strict=True) if login in (None, name)], **paging)
 
-    def _edit(self, node: str, body: str) -> Json:
-        if len(body) > MAX_BODY:
-            raise ApiError("UNPROCESSABLE", f"Body is too long (maximum is {MAX_BODY} characters)")
-        self.nodes[node]["body"] = body
-        return {}
+    def _now(self) -> str:
+        self.clock += 1
+        return f"{datetime.fromtimestamp(self.clock, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
     def _move(self, input: Json) -> Json:
         option = _found(next((o for o in self.options if o["id"] == input["value"]["singleSelectOptionId"]), None))
-        self.nodes[input["itemId"]]["_option"] = option["id"]
+        self.nodes[input["itemId"]].update(_option=option["id"], _moved=self._now())
         return {}
 
     def _set_options(self, input: Json) -> Json:
         self.options = [{"id": f"new {option['name']}", **option} for option in input["singleSelectOptions"]]
         return {}
+
+
+def _actor(name: str) -> Json:
+    return {"__typename": "Bot" if name.endswith("[bot]") else "User", "login": name.removesuffix("[bot]")}
 
 
 def _in_thread(comment: Json) -> Json:
