@@ -30,6 +30,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
+    def do_POST(self):
+        self.rfile.read(int(self.headers["content-length"]))
+        self.do_GET()
+
 
 class Site(Loopback):
     """`pages` maps a path to HTML, a `Served`, or a function that gives one."""

@@ -12,7 +12,7 @@ from padwork.llm.conversation import Answer, Message, Outcome, Request
 from padwork.llm.providers import Endpoint, find_endpoint, variable
 from padwork.llm.spend import Call, record_call
 from padwork.llm.variables import Variables
-from padwork.llm.wires import WIRES, openai_client
+from padwork.llm.wires import WIRES, Failed, openai_client
 from padwork.workspace.errors import PadError
 from padwork.workspace.keys import redact
 from padwork.workspace.network import connection_fix
@@ -133,22 +133,23 @@ def _explained(endpoint: Endpoint, timeout: float) -> Iterator[None]:
             raise _cut_short(endpoint) from None
         cause = f"Could not reach {endpoint.provider} at {error.request.url.netloc.decode()}: {reason or error}"
         raise PadError(_brief(cause), connection_fix(endpoint.host)) from None
-    except sdk.APIError as error:
+    except (sdk.APIError, Failed) as error:
         raise _rejection(error, endpoint) from None
-    except json.JSONDecodeError:
-        raise _cut_short(endpoint) from None
+    except (json.JSONDecodeError, UnicodeDecodeError, TypeError, AttributeError, KeyError) as error:
+        raise _cut_short(endpoint) from error  # the SDKs pass on a reply of any shape
 
 
 def _rejection(error: Any, endpoint: Endpoint) -> PadError:
     status: int = getattr(error, "status_code", 200)  # an error inside a stream follows a 200
-    body = error.body.get("error", error.body) if isinstance(error.body, dict) else None
-    details = body if isinstance(body, dict) else {}
+    details = _details(error.body)
+    said = _brief(str(details.get("message") or error.message))
     kinds = {str(details.get("type")), str(details.get("code"))}
     what = "an error" if status == 200 else f"HTTP {status}"
-    cause = f"{endpoint.provider} answered with {what}: {_brief(str(details.get('message') or error.message))}"
-    if status == 402 or "insufficient_quota" in kinds:
+    cause = f"{endpoint.provider} answered with {what}: {said}"
+    # Anthropic sends an empty account, and Gemini a wrong key, as a plain HTTP 400.
+    if status == 402 or "insufficient_quota" in kinds or "credit balance" in said:
         return PadError(cause, "add credit to the account, or use another provider.")
-    if status in (429, 529) or kinds & {"rate_limit_error", "rate_limit_exceeded", "overloaded_error"}:
+    if status in (429, 529) or kinds & {"rate_limit_error", "rate_limit_exceeded", "overloaded_error", "429"}:
         asked = error.response.headers.get("retry-after", "") if status != 200 else ""
         seconds = float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else None
         limited = RateLimited(
@@ -156,13 +157,23 @@ def _rejection(error: Any, endpoint: Endpoint) -> PadError:
         )
         limited.retry_after = seconds
         return limited
-    if status in (401, 403):
+    if status in (401, 403) or (status == 400 and "API key" in said):
         return PadError(cause, f"check {variable(endpoint.provider, 'API_KEY')}, and that it may use this model.")
     if status == 404:
         return PadError(cause, f"check the model's name and {variable(endpoint.provider, 'BASE_URL')}.")
     return PadError(
         cause, "change the request." if 400 <= status < 500 else "the fault is the server's; try again later."
     )
+
+
+def _details(body: object) -> dict[str, Any]:
+    """The error in a reply's body, whichever way the provider wraps it."""
+    match body:
+        case [inner, *_] | {"error": inner}:
+            return _details(inner)
+        case str():
+            return {"message": body}
+    return body if isinstance(body, dict) else {}
 
 
 def _brief(said: str) -> str:

@@ -16,12 +16,22 @@ ANTHROPIC_MAX_TOKENS = 32_000  # that API demands a limit, and thinking counts t
 _CONNECT_SECONDS = 10
 
 
+class Failed(Exception):
+    """An error that came inside a reply of HTTP 200, and that the SDK does not raise."""
+
+    def __init__(self, error: object) -> None:
+        self.message = str(error)
+        self.body = error if isinstance(error, dict) else {name: _at(error, name) for name in ("code", "message")}
+
+
 def chat(endpoint: Endpoint, request: Request) -> Outcome:
     streamed = request.on_text is not None
     text, refusal, stop, usage = "", "", "", Usage()
     with openai_client(endpoint, request.timeout) as client:
         reply = client.chat.completions.create(**_chat_body(endpoint, request))
         for chunk in reply if streamed else [reply]:
+            if failure := _at(chunk, "error"):  # as a gateway sends it, with HTTP 200
+                raise Failed(failure)
             for choice in _at(chunk, "choices") or []:
                 said = _at(choice, "delta" if streamed else "message")
                 text += _show(request, _at(said, "content"))
@@ -80,16 +90,21 @@ def responses(endpoint: Endpoint, request: Request) -> Outcome:
             elif event.type in ("response.completed", "response.incomplete", "response.failed"):
                 reply = event.response
             elif event.type == "error":
-                return Outcome("", str(event.message), Usage())
-    parts = [part for item in _at(reply, "output") or [] if item.type == "message" for part in item.content]
+                raise Failed(event)
+    if failure := _at(reply, "error"):
+        raise Failed(failure)
+    said = [item for item in _at(reply, "output") or [] if item.type == "message"]
+    # Remarks made along the way are not the answer, and would spoil one that is JSON.
+    final = [item for item in said if _at(item, "phase") != "commentary"] or said
+    parts = [part for item in final for part in item.content or []]
     fields = ("input_tokens", "input_tokens_details.cached_tokens", "output_tokens")
     usage = Usage(*(_count(reply, f"usage.{field}") for field in fields))
     if refusal := "".join(part.refusal for part in parts if part.type == "refusal"):
         return Outcome(refusal, "refusal", usage)
-    stop = _at(reply, "error.message") or _at(reply, "incomplete_details.reason") or _at(reply, "status") or ""
+    stop = _at(reply, "incomplete_details.reason") or _at(reply, "status") or ""
     if request.max_tokens and usage.output_tokens >= request.max_tokens:
         stop = "max_output_tokens"  # llama-server calls such a reply completed
-    return Outcome("".join(part.text for part in parts if part.type == "output_text"), stop, usage)
+    return Outcome("".join(part.text or "" for part in parts if part.type == "output_text"), stop, usage)
 
 
 def messages(endpoint: Endpoint, request: Request) -> Outcome:
@@ -164,6 +179,8 @@ def _given(**fields: Any) -> dict[str, Any]:
 
 
 def _show(request: Request, piece: object) -> str:
+    if isinstance(piece, list):  # some compatible servers answer in parts, the thinking among them
+        piece = "".join(part["text"] for part in piece if part.get("type") == "text")
     if not isinstance(piece, str):
         return ""
     if request.on_text:
@@ -179,4 +196,5 @@ def _at(reply: object, path: str) -> Any:
 
 
 def _count(reply: object, path: str) -> int:
-    return int(_at(reply, path) or 0)
+    count = _at(reply, path)
+    return int(count) if isinstance(count, int | float) else 0
