@@ -108,6 +108,7 @@ def test_output_is_capped_and_the_printed_command_gets_the_rest(bare_repo, site)
 
 def test_an_address_may_leave_out_its_scheme():
     assert web_address(" example.invalid/a ") == "https://example.invalid/a"
+    assert web_address("archive.invalid/2020/http://a.invalid") == "https://archive.invalid/2020/http://a.invalid"
     assert web_address("localhost:3000") == "http://localhost:3000"
 
 
@@ -125,3 +126,21 @@ def test_without_a_browser_what_plain_http_gave_is_kept(bare_repo, site, no_brow
     result = bare_repo.pad("fetch", site.url + "/app", site.url + "/short", code=1)
     assert "Short.\n\n[This may be incomplete." in result.stdout
     assert "-m playwright install chromium" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "text"),
+    [
+        ("“5 €”".encode("cp1252"), "text/html; charset=ISO-8859-1", "“5 €”"),
+        ("镕".encode("gbk"), "text/html; charset=gb2312", "镕"),
+        ("é".encode("utf-16"), "text/html", "é"),
+        ("é".encode("utf-8-sig"), "text/plain; charset=latin1", "é"),
+        ("<meta charset=utf-16>é", "text/html", "é"),
+        ("<meta charset=latin1>é", "text/plain", "<meta charset=latin1>é"),
+        ("é", "text/html; charset=idna", "é"),
+        ("a+2AA-", "text/html; charset=utf-7", "a?"),
+    ],
+)
+def test_a_charset_means_what_it_does_in_a_browser(bare_repo, site, body, kind, text):
+    site.pages = {"/": Served(body, kind)}
+    assert texts(bare_repo, site.url) == [text]

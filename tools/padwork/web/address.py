@@ -9,7 +9,7 @@ from padwork.workspace.errors import PadError
 def web_address(typed: str) -> str:
     """A full http or https URL. Without a scheme it is https, or http for this machine."""
     url = typed.strip()
-    if "://" not in url:
+    if not re.match(r"[\w+.-]+://", url):
         url = ("http://" if re.match(r"(localhost|127\.[\d.]+|\[::1])([:/]|$)", url) else "https://") + url
     try:
         parts = urlsplit(url)

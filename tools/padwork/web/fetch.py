@@ -1,5 +1,6 @@
 """Pages as markdown: plain HTTP first, and the browser for those that need it."""
 
+import codecs
 import re
 import shlex
 import time
@@ -22,6 +23,9 @@ _HEADERS = {"User-Agent": f"Mozilla/5.0 (compatible; padwork/{__version__})", "A
 _TEXT_TYPE = re.compile(r"^$|^text/|[/+](json|xml|javascript|yaml|x-yaml|toml|x-sh)$")
 _ACTIVE = re.compile(r"<script(?![^>]*ld\+json)|http-equiv=.?refresh", re.IGNORECASE)
 _EMPTY_APP = re.compile(r"""<div id=["']?(root|app|__next|__nuxt)["']?>\s*</div>""")
+_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+# What these names mean on the web.
+_SUPERSETS = {"ascii": "cp1252", "iso8859-1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
 _SHELL_CHARS = 200  # a page with scripts and less text than this is probably still to be filled in
 
 
@@ -88,8 +92,9 @@ def _download(client: httpx2.Client, url: str, timeout: float) -> Page:
         raise PadError(f"{url} did not arrive within {timeout:g} s.", "raise --timeout.") from None
     except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
         raise PadError(f"{url} could not be fetched: {error}", connection_fix(host(url))) from None
-    text = _decode(body, response.charset_encoding)
-    if kind and "html" not in kind:
+    html = not kind or "html" in kind
+    text = _decode(body, response.charset_encoding, html)
+    if not html:
         return Page(url, text)
     markdown = _markdown(str(response.url), text)
     shell = len(markdown) < _SHELL_CHARS or bool(_EMPTY_APP.search(text))
@@ -104,12 +109,14 @@ def _require_text(url: str, status: int, kind: str) -> None:
         raise PadError(f"{url} is {kind}, not a page.", "download it and open it with a tool for that format.")
 
 
-def _decode(body: bytearray, charset: str | None) -> str:
-    """In the charset that the header declares, else the page's own `<meta>`, else UTF-8."""
-    meta = re.search(rb"""<meta[^>]+charset=["']?([\w-]+)""", body[:2048], re.IGNORECASE)
+def _decode(body: bytearray, charset: str | None, html: bool) -> str:
+    """As a browser would: by the byte-order mark, else the header, else the page's own `<meta>`, else as UTF-8."""
+    meta = re.search(rb"""<meta[^>]+charset=["']?(?!utf-?16)([\w-]+)""", body[:2048], re.IGNORECASE) if html else None
+    marked = next((name for mark, name in _MARKS.items() if body.startswith(mark)), None)
     try:
-        return body.decode(charset or (meta[1].decode() if meta else "utf-8-sig"), "replace")
-    except LookupError:
+        name = codecs.lookup(marked or charset or (meta[1].decode() if meta else "utf-8")).name
+        return body.decode(_SUPERSETS.get(name, name), "replace").encode(errors="replace").decode()
+    except (LookupError, ValueError):
         return body.decode(errors="replace")
 
 
