@@ -10,6 +10,7 @@ import time
 import pytest
 
 from padwork.llm import Message, RateLimited, ask_model
+from padwork.llm.prompt import compose
 from padwork.workspace.errors import PadError
 from padwork.workspace.project import Project
 from tests.model_server import KEY, Cut, HttpError, Text, conversation, in_turn
@@ -60,6 +61,11 @@ def test_a_prompt_comes_from_a_flag_an_argument_stdin_or_a_file(bare_repo, serve
     bare_repo.write("a.py", "x = 1")
     bare_repo.pad("llm", *args, stdin=stdin)
     assert server.requests[0].body["messages"] == [{"role": "user", "content": sent}]
+
+
+def test_a_closed_stdin_is_an_empty_one(bare_repo, monkeypatch):
+    monkeypatch.setattr("sys.stdin", None)
+    assert compose(bare_repo.root, None, ["hi"], [], []).text == "hi"
 
 
 def test_bad_input_is_refused_before_any_call(bare_repo, server):

@@ -17,7 +17,8 @@ def compose(
 
     With `--prompt`, stdin is read only for `--file -`: a script's stdin may be a pipe that nobody ever closes.
     """
-    wants_stdin = "-" in (flag, *words, *files) or (flag is None and not sys.stdin.isatty())
+    # A scheduler may start us with no stdin at all.
+    wants_stdin = sys.stdin and ("-" in (flag, *words, *files) or (flag is None and not sys.stdin.isatty()))
     piped = sys.stdin.buffer.read().decode("utf-8-sig", "replace").strip() if wants_stdin else ""
     question = " ".join(word for word in (flag, *words) if word and word != "-")
     if not piped and not question.strip():
