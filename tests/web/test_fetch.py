@@ -138,7 +138,7 @@ def test_without_a_browser_what_plain_http_gave_is_kept(bare_repo, site, no_brow
         ("<meta charset=utf-16>é", "text/html", "é"),
         ("<meta charset=latin1>é", "text/plain", "<meta charset=latin1>é"),
         ("é", "text/html; charset=idna", "é"),
-        ("a+2AA-", "text/html; charset=utf-7", "a?"),
+        ("a+2AA-", "text/html; charset=utf-7", "a+2AA-"),
     ],
 )
 def test_a_charset_means_what_it_does_in_a_browser(bare_repo, site, body, kind, text):

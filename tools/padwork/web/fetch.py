@@ -1,6 +1,5 @@
 """Pages as markdown: plain HTTP first, and the browser for those that need it."""
 
-import codecs
 import re
 import shlex
 import time
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 
 import httpx2
 from html_to_markdown import ConversionError, ConversionOptions, PreprocessingOptions, convert
+from w3lib.encoding import html_to_unicode
 
 from padwork import __version__
 from padwork.web.address import host, web_address
@@ -23,9 +23,6 @@ _HEADERS = {"User-Agent": f"Mozilla/5.0 (compatible; padwork/{__version__})", "A
 _TEXT_TYPE = re.compile(r"^$|^text/|[/+](json|xml|javascript|yaml|x-yaml|toml|x-sh)$")
 _ACTIVE = re.compile(r"<script(?![^>]*ld\+json)|http-equiv=.?refresh", re.IGNORECASE)
 _EMPTY_APP = re.compile(r"""<div id=["']?(root|app|__next|__nuxt)["']?>\s*</div>""")
-_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
-# What these names mean on the web.
-_SUPERSETS = {"ascii": "cp1252", "iso8859-1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
 _SHELL_CHARS = 200  # a page with scripts and less text than this is probably still to be filled in
 
 
@@ -93,7 +90,8 @@ def _download(client: httpx2.Client, url: str, timeout: float) -> Page:
     except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
         raise PadError(f"{url} could not be fetched: {error}", connection_fix(host(url))) from None
     html = not kind or "html" in kind
-    text = _decode(body, response.charset_encoding, html)
+    charset = response.charset_encoding or ("" if html else "utf-8")  # only a page's own <meta> may say otherwise
+    _, text = html_to_unicode(f"text/html; charset={charset}", bytes(body))
     if not html:
         return Page(url, text)
     markdown = _markdown(str(response.url), text)
@@ -107,17 +105,6 @@ def _require_text(url: str, status: int, kind: str) -> None:
         raise PadError(f"{url} answered HTTP {status}.", fix)
     if not _TEXT_TYPE.search(kind):
         raise PadError(f"{url} is {kind}, not a page.", "download it and open it with a tool for that format.")
-
-
-def _decode(body: bytearray, charset: str | None, html: bool) -> str:
-    """As a browser would: by the byte-order mark, else the header, else the page's own `<meta>`, else as UTF-8."""
-    meta = re.search(rb"""<meta[^>]+charset=["']?(?!utf-?16)([\w-]+)""", body[:2048], re.IGNORECASE) if html else None
-    marked = next((name for mark, name in _MARKS.items() if body.startswith(mark)), None)
-    try:
-        name = codecs.lookup(marked or charset or (meta[1].decode() if meta else "utf-8")).name
-        return body.decode(_SUPERSETS.get(name, name), "replace").encode(errors="replace").decode()
-    except (LookupError, ValueError):
-        return body.decode(errors="replace")
 
 
 def _markdown(url: str, html: str) -> str:
