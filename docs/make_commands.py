@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from padwork.cli import pad
+from padwork.cli.group import pad
 
 
 def sections(command: click.Command, name: str, parent: click.Context | None = None) -> Iterator[str]:

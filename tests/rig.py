@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from padwork import cli
+from padwork.cli import group
 
 CHECKOUT = Path(__file__).parent.parent
 RIGS = CHECKOUT / ".rigs"
@@ -69,7 +69,7 @@ class Repo:
 
     def pad(self, *args, code=0, stdin=None):
         """Call `pad` in this process. The result has `stdout`, `stderr`, and both as `output`."""
-        result = CliRunner().invoke(cli.pad, [str(arg) for arg in args], input=stdin, catch_exceptions=False)
+        result = CliRunner().invoke(group.pad, [str(arg) for arg in args], input=stdin, catch_exceptions=False)
         assert result.exit_code == code, result.output
         return result
 

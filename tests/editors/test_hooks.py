@@ -178,3 +178,9 @@ def test_a_hook_loads_nothing_that_status_does_not(planned):
 
     start(planned)
     assert loaded("hook") - loaded("status") == {"padwork.editors", "padwork.editors.hooks"}
+
+
+def test_a_hook_does_not_pay_for_click(repo):
+    program = "import sys; from padwork.cli import main; main(['hook']); print('click' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", program], input="{}", capture_output=True, text=True)
+    assert done.stdout.split() == ["{}", "False"]

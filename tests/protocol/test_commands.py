@@ -167,7 +167,7 @@ def test_output_is_utf8_on_any_console(repo, monkeypatch):
 LOADED = """
 import sys
 before = set(sys.modules)
-from padwork.cli import pad
+from padwork.cli.group import pad
 pad.main(sys.argv[1:], standalone_mode=False)
 print(*{name.split(".")[0] for name in set(sys.modules) - before}, file=sys.stderr)
 """

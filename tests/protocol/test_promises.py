@@ -49,7 +49,7 @@ def test_the_markdown_is_the_plan_and_the_only_channel(repo):
 
 WRITER = """
 import sys
-from padwork.cli import pad
+from padwork.cli.group import pad
 for number in range(int(sys.argv[2])):
     pad.main(["add" if number % 2 else "lesson", f"{sys.argv[1]}-{number}"], standalone_mode=False)
 """

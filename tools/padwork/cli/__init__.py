@@ -1,54 +1,9 @@
-"""The `pad` command: parse, call one function, print. A command's module loads only when it is called."""
+"""The `pad` command: parse, call one function, print."""
 
 import atexit
 import gc
-import importlib
 import io
 import sys
-
-import click
-
-from padwork import __version__
-
-# Heading in `pad --help` -> the commands under it, each as "module.command".
-GROUPS = {
-    "Setting up": "editors.init editors.doctor importing.import demo.demo editors.mcp",
-    "Planner": "planner.add planner.set planner.guard planner.amend planner.drop planner.accept planner.reject "
-    "planner.answer planner.retire plan.plan planner.archive",
-    "Executor": "executor.start executor.submit executor.release executor.ask executor.suggest",
-    "Anyone": "anyone.brief anyone.status anyone.show anyone.lesson anyone.verify anyone.log anyone.restore "
-    "report.report",
-    "Tools": "llm.llm web.search web.fetch web.screenshot llm.cost",
-    "Unattended": "run.run run.worker fleet.fleet",
-}
-_MODULES = {entry.split(".")[1]: entry.split(".")[0] for entries in GROUPS.values() for entry in entries.split()}
-
-
-class _Pad(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
-            if ctx.resilient_parsing:
-                return None
-            from padwork.workspace.errors import nearest
-
-            ctx.fail(f"No such command {cmd_name!r}; the nearest is {nearest(cmd_name, _MODULES)!r}.")
-        module = importlib.import_module(f"{__name__}.{_MODULES[cmd_name]}")
-        return next(item for item in vars(module).values() if isinstance(item, click.Command) and item.name == cmd_name)
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, entries in GROUPS.items():
-            commands = [self.get_command(ctx, entry.split(".")[1]) for entry in entries.split()]
-            with formatter.section(heading):
-                formatter.write_dl([(str(item.name), item.get_short_help_str(66)) for item in commands if item])
-
-
-@click.group("pad", cls=_Pad, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__, prog_name="padwork")
-def pad() -> None:
-    """A Planner, an Executor and a Judge that share one markdown file, and a tool that holds them to it."""
 
 
 def main(args: list[str] | None = None) -> None:
@@ -63,5 +18,7 @@ def main(args: list[str] | None = None) -> None:
 
         hooks.main()
         return
+    from padwork.cli.group import pad  # only now, so that a hook does not pay for click
+
     # On Windows click would expand `*` and `%NAME%` inside a lesson or a check.
     pad.main(args, prog_name="pad", windows_expand_args=False)
