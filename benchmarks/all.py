@@ -1,4 +1,4 @@
-"""Run every benchmark, one after another. It takes about 25 minutes.
+"""Run every benchmark, one after another. It takes about 20 minutes.
 
 python benchmarks/all.py [FOLDER_OF_SCRATCHPADS]
 """
