@@ -180,7 +180,7 @@ def test_a_rate_limit_is_told_apart_from_an_empty_account(bare_repo, server, wir
     server.script = lambda body: HttpError(429, headers={"Retry-After": "30"})
     with pytest.raises(RateLimited) as limit:
         ask_model(Project(bare_repo.root), "hi")
-    assert limit.value.retry_after == 30
+    assert "wait 30 s" in limit.value.fix
     server.script = lambda body: HttpError(429, kind="insufficient_quota")
     with pytest.raises(PadError, match="add credit") as empty:
         ask_model(Project(bare_repo.root), "hi")

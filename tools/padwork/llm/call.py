@@ -26,9 +26,6 @@ _REFUSED = ("refusal", "content_filter")
 class RateLimited(PadError):
     """The provider asked us to slow down, and the SDK's retries did not outlast it."""
 
-    retry_after: float | None = None
-    """Seconds, when the provider said."""
-
 
 def ask_model(
     project: Project,
@@ -151,12 +148,8 @@ def _rejection(error: Any, endpoint: Endpoint) -> PadError:
         return PadError(cause, "add credit to the account, or use another provider.")
     if status in (429, 529) or kinds & {"rate_limit_error", "rate_limit_exceeded", "overloaded_error", "429"}:
         asked = error.response.headers.get("retry-after", "") if status != 200 else ""
-        seconds = float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else None
-        limited = RateLimited(
-            cause, f"this is a rate limit: wait {f'{asked} s' if seconds else 'a minute'} and try again."
-        )
-        limited.retry_after = seconds
-        return limited
+        wait = f"{asked} s" if re.fullmatch(r"\d+(\.\d+)?", asked) else "a minute"
+        return RateLimited(cause, f"this is a rate limit: wait {wait} and try again.")
     if status in (401, 403) or (status == 400 and "API key" in said):
         return PadError(cause, f"check {variable(endpoint.provider, 'API_KEY')}, and that it may use this model.")
     if status == 404:

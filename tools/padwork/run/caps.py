@@ -51,10 +51,8 @@ class Meter:
         with self._journal.lock():
             self._journal.put("run:usd", self.usd + (answer.usd or 0))
             if not recorded:
-                call = spend.Call(
-                    time.time(), role, task, answer.agent, answer.model or answer.agent, *answer.tokens, answer.usd
-                )
-                spend.record_call(self._journal, call)
+                model = answer.model or answer.agent
+                spend.record_spend(self._journal, role, task, answer.agent, model, *answer.tokens, answer.usd)
 
     @property
     def pause_left(self) -> float:
