@@ -11,16 +11,13 @@ from typing import Any, NamedTuple
 
 from padwork.editors import jsonc
 from padwork.workspace.errors import PadError
+from padwork.workspace.files import newline_of
 
 
 def digest(content: str) -> str:
     """Blind to what checkouts and formatters change: a BOM, line endings, blank lines and trailing spaces."""
     lines = filter(None, map(str.rstrip, content.lstrip("\ufeff").splitlines()))
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:16]
-
-
-def _newline(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
 
 
 class File(NamedTuple):
@@ -35,7 +32,7 @@ class File(NamedTuple):
         return text
 
     def put(self, text: str | None, empties: set[str]) -> str:
-        return self.content.replace("\n", _newline(text or ""))
+        return self.content.replace("\n", newline_of(text or ""))
 
     def take(self, text: str, empties: set[str]) -> str | None:
         return None
@@ -68,7 +65,7 @@ class Block(NamedTuple):
         if text == "":
             empties.add(self.path)
         text = text or ""
-        newline = _newline(text)
+        newline = newline_of(text)
         block = f"\n{self.content.strip()}\n".join(self._markers()).replace("\n", newline)
         if found := self._locate(text):
             return text[: found.start()] + block + text[found.end() :]
@@ -78,7 +75,7 @@ class Block(NamedTuple):
         found = self._locate(text)
         assert found
         before, after = text[: found.start()], re.sub(r"\A\r?\n", "", text[found.end() :])
-        shorter = before.removesuffix(_newline(found[0]))
+        shorter = before.removesuffix(newline_of(found[0]))
         rest = (shorter if not after or shorter.endswith("\n") else before) + after
         return rest if rest or self.path in empties else None
 
@@ -142,7 +139,7 @@ class Entry(NamedTuple):
         value = self.value
         for step in reversed(inner):
             value = [value] if step is None else {step: value}
-        return jsonc.insert(text, trail[-1], key, value, _newline(text))
+        return jsonc.insert(text, trail[-1], key, value, newline_of(text))
 
     def _is_blank(self, text: str) -> bool:
         return "".join(text.split()) == "".join(self.blank.split())

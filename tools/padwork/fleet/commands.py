@@ -18,7 +18,7 @@ from padwork.fleet.threads import Threads
 from padwork.fleet.tick import Outcome, tick
 from padwork.fleet.ticket import Column, Ticket
 from padwork.workspace.errors import PadError
-from padwork.workspace.files import read_text, write_text
+from padwork.workspace.files import read_if_there, write_text
 from padwork.workspace.keys import redact
 from padwork.workspace.project import Project
 from padwork.workspace.reply import Reply, present
@@ -40,7 +40,7 @@ def init(project: Project, repository: str, board_name: str) -> Reply:
     settings = old._replace(repository=repository or old.repository, project=board_name or old.project)
     address(settings)
     path = project.root / SETTINGS_FILE
-    text = read_text(path) if path.is_file() else ""
+    text = read_if_there(path)
     if settings != old and re.search(r"^\s*(\[\s*fleet\s*\]|fleet\s*[.=])", text, re.MULTILINE | re.IGNORECASE):
         raise PadError(
             f"{SETTINGS_FILE} already has settings for the fleet.", "edit them there, then `pad fleet init`."

@@ -11,6 +11,7 @@ from padwork.fleet import cursor, github
 from padwork.fleet.service import Service, expected_shapes
 from padwork.llm.variables import Variables
 from padwork.workspace.errors import PadError
+from padwork.workspace.network import host_of
 from padwork.workspace.project import Project
 from padwork.workspace.settings import FleetSettings
 
@@ -30,7 +31,10 @@ def connect(project: Project, name: str) -> Iterator[Service]:
     if not key or not (key.isascii() and key.isprintable()):
         raise PadError(f"{key_name} is not a key." if key else f"There is no key for {name}.", key_help)
     if address != FleetSettings._field_defaults[setting]:
-        variables.guard_address(variable, _host(address, f"`{setting}` (or {variable})"), key_name)
+        if not (host := host_of(address)):
+            cause = f"`{setting}` (or {variable}) is not an http or https address."
+            raise PadError(cause, "correct it, or remove it to get the default.")
+        variables.guard_address(variable, host, key_name)
     headers = {"Authorization": f"Bearer {key}", "User-Agent": f"padwork/{__version__}"}
     with httpx2.Client(base_url=address, headers=headers, timeout=timeout) as client:
         yield Service(name, client, key_help, sleep)
@@ -41,13 +45,3 @@ def open_board(project: Project, settings: FleetSettings | None = None) -> Itera
     """For the commands that need GitHub alone."""
     with connect(project, "GitHub") as service, expected_shapes():
         yield github.GitHub(service, settings or project.settings.fleet)
-
-
-def _host(address: str, setting: str) -> str:
-    try:
-        url = httpx2.URL(address)
-    except httpx2.InvalidURL:
-        url = httpx2.URL()
-    if url.scheme not in ("http", "https") or not url.host:
-        raise PadError(f"{setting} is not an http or https address.", "correct it, or remove it to get the default.")
-    return url.host

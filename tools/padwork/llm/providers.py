@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from padwork.llm.variables import Variables
 from padwork.workspace.errors import PadError, nearest
+from padwork.workspace.network import host_of
 
 
 class Provider(NamedTuple):
@@ -105,7 +106,8 @@ def find_endpoint(variables: Variables, provider: str = "", model: str = "", pla
             raise PadError(f"{name} is not set.", "set it in the environment, .env.local or .env.")
     if not all("!" <= character <= "~" for character in variables.get(key)):
         raise PadError(f"{key} holds a space or a character that no key has.", "paste the key again, on its own.")
-    host = _host(url, address)
+    if not (host := host_of(url)):
+        raise PadError(f"{address} is not a web address.", "write it in full, beginning with https:// or http://.")
     variables.guard_address(address, host, key)
     if provider == "azure" and not url.rstrip("/").endswith("/v1"):
         url = url.rstrip("/").removesuffix("/openai") + "/openai/v1"
@@ -126,18 +128,6 @@ def _with_a_key(variables: Variables, model: str) -> str:
         fix = f"set one of {keys} in the environment, .env.local or .env; or use --provider local."
         raise PadError("No model provider has a key.", fix)
     return next((name for name in ready if model.startswith(PROVIDERS[name].family)), ready[0])
-
-
-def _host(url: str, name: str) -> str:
-    import httpx2  # the parser that will send the request, so that the two cannot disagree about the host
-
-    try:
-        parsed = httpx2.URL(url)
-        if parsed.scheme in ("http", "https") and parsed.host:
-            return parsed.host
-    except httpx2.InvalidURL:
-        pass
-    raise PadError(f"{name} is not a web address.", "write it in full, beginning with https:// or http://.")
 
 
 def _openai_wire(variables: Variables, host: str) -> str:

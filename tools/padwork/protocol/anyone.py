@@ -8,7 +8,7 @@ from padwork.protocol import rules
 from padwork.protocol.briefs import board_lines, executor_brief, guard_lines, judge_brief, planner_brief, tally
 from padwork.protocol.guards import chat_guards, unmerged
 from padwork.protocol.problems import problems
-from padwork.scratchpad.board import CLOSED, FLEET, State, write_line
+from padwork.scratchpad.board import FLEET, State, write_line
 from padwork.scratchpad.losses import listed
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan, normal_id
@@ -40,7 +40,7 @@ def status(store: Store, everything: bool = False) -> Reply:
 
 
 def whose_turn(store: Store, plan: Plan) -> str:
-    tasks = [task for task in plan.tasks.values() if task.state not in CLOSED]
+    tasks = plan.open_tasks()
     if waiting := [task.id for task in tasks if task.state in (State.REVIEW, State.BLOCKED)]:
         return f'the Planner\'s turn, for {listed(waiting)}. Say "act as Planner".'
     if ready := _next_task(plan):
@@ -83,8 +83,9 @@ def _judge_brief(store: Store, plan: Plan, task_id: str) -> str:
     if not task:
         return planner_brief(store, plan, "Next: `pad verify`, then judge the goal: continue, done or stuck.")
     trees = Trees.of(store.project)
-    changes, flags, _ = evidence(store, task, trees, trees.snapshot(), chat_guards(store, plan))
-    patch = diff(store, task) if changes else ""
+    tree = trees.snapshot()
+    changes, flags, _ = evidence(store, task, trees, tree, chat_guards(store, plan))
+    patch = diff(store, task, trees, tree) if changes else ""
     return judge_brief(store, plan, task, flags, patch, "Next: score it, and report your verdict for the Planner.")
 
 
@@ -99,8 +100,10 @@ def show(store: Store, name: str, with_diff: bool = False) -> Reply:
     task = source.tasks.get(normal_id(name)) or plan.task(name)
     if with_diff:
         from padwork.protocol.review import diff
+        from padwork.workspace.tree import Trees
 
-        patch = diff(store, task)
+        trees = Trees.of(store.project)
+        patch = diff(store, task, trees, trees.snapshot())
         text = f"{source.source(task.id)}\n\n{patch or 'No file has changed since it started.'}"
         return Reply(text, {"id": task.id, "diff": patch})
     entries = source.feedback(task.id)

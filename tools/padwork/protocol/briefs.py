@@ -10,7 +10,7 @@ from padwork.protocol.guards import chat_guards, in_force
 from padwork.protocol.lessons import bearing_on
 from padwork.protocol.planner import next_step
 from padwork.protocol.problems import problems
-from padwork.scratchpad.board import CLOSED, State
+from padwork.scratchpad.board import BY_URGENCY, CLOSED, State
 from padwork.scratchpad.losses import listed
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
@@ -28,7 +28,6 @@ EXECUTOR_BYTES = 6000
 PLANNER_BYTES = 12000
 _REVIEWS_SHOWN = 10
 _BOARD_LINES = PLANNER_BYTES // 14  # more than can fit
-_BY_URGENCY = (State.BLOCKED, State.REVIEW, State.DOING, State.TODO, State.DONE, State.DROPPED)
 
 
 def executor_brief(store: Store, plan: Plan, task: Task, ending: str = "") -> str:
@@ -200,7 +199,7 @@ def tally(tasks: Iterable[Task]) -> str:
 
 def board_lines(plan: Plan, tasks: Iterable[Task], in_full: int) -> list[str]:
     """Those that want attention, then those to do, then the done, latest first. Past `in_full`, only their ids."""
-    groups: dict[State, list[Task]] = {state: [] for state in _BY_URGENCY}
+    groups: dict[State, list[Task]] = {state: [] for state in BY_URGENCY}
     for task in tasks:
         groups[task.state].append(task)
     groups[State.DONE].reverse()

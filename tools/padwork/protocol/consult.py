@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from padwork.llm import Message, read_for_model
-from padwork.scratchpad.text import clip, size
+from padwork.scratchpad.text import clip, most_backticks, size
 from padwork.workspace.errors import PadError
 from padwork.workspace.git import git_paths
 
@@ -108,7 +108,7 @@ def show_files(root: Path, names: Sequence[str]) -> str:
 
 
 def quote_file(name: str, text: str) -> str:
-    fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
+    fence = "`" * max(3, most_backticks(text) + 1)
     return f"{name}:\n{fence}\n{text}\n{fence}"
 
 

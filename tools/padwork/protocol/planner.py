@@ -8,7 +8,7 @@ from padwork.protocol import rules
 from padwork.protocol.guards import show_flaky, unmerged
 from padwork.roles import role_files
 from padwork.scratchpad.archive import archive_finished
-from padwork.scratchpad.board import CLOSED, State
+from padwork.scratchpad.board import State
 from padwork.scratchpad.losses import listed
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
@@ -37,7 +37,7 @@ def warnings(checks: Iterable[str]) -> list[str]:
 
 def next_step(plan: Plan) -> str:
     """What the Planner should do now."""
-    tasks = [task for task in plan.tasks.values() if task.state not in CLOSED]
+    tasks = plan.open_tasks()
     if review := [task.id for task in tasks if task.state is State.REVIEW]:
         return f"Next: review {listed(review)}, with `pad accept ID` or `pad reject ID --reason '...'`."
     if blocked := [task.id for task in tasks if task.state is State.BLOCKED]:
@@ -121,7 +121,7 @@ def amend(store: Store, task_id: str, reason: str, **fields: Any) -> Reply:
 def drop(store: Store, task_id: str, reason: str) -> Reply:
     def change(plan: Plan) -> Reply:
         task = rules.drop(plan, task_id, reason)
-        stranded = [other.id for other in plan.tasks.values() if task.id in other.needs and other.state not in CLOSED]
+        stranded = [other.id for other in plan.open_tasks() if task.id in other.needs]
         return _reply(
             plan, task, *present(f"{task.id} is dropped.", stranded and f"Still needed by {listed(stranded)}.")
         )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from padwork.protocol.rules import children
-from padwork.scratchpad.board import CLOSED, State
+from padwork.scratchpad.board import State
 from padwork.scratchpad.outline import Fault
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.store import Store
@@ -21,7 +21,7 @@ def problems(store: Store, plan: Plan) -> list[str]:
 
 
 def plan_problems(plan: Plan) -> list[str]:
-    open_tasks = {task.id: task for task in plan.tasks.values() if task.state not in CLOSED}
+    open_tasks = {task.id: task for task in plan.open_tasks()}
     faults = [*plan.faults, *_circle(plan, open_tasks)]
     for task in open_tasks.values():
         faults += _task_faults(plan, task)

@@ -19,6 +19,7 @@ from padwork.scratchpad.store import Store, refuse_faults, refuse_unattended
 from padwork.scratchpad.text import clip
 from padwork.workspace.errors import PadError
 from padwork.workspace.reply import Reply
+from padwork.workspace.tree import Trees
 
 _DIFF_BYTES = 30_000
 
@@ -55,12 +56,15 @@ def plan_with_model(
 
 
 def _diffs(store: Store, plan: Plan) -> list[str]:
-    waiting, shown = [task for task in plan.tasks.values() if task.state is State.REVIEW][:10], []
+    waiting = [task for task in plan.tasks.values() if task.state is State.REVIEW][:10]
+    if not waiting:
+        return []
+    trees = Trees.of(store.project)
+    tree, shown = trees.snapshot(), []
     for task in waiting:
         with suppress(PadError):  # the brief already says when a task's tree is unknown
-            shown.append(
-                quote_file(f"## The diff of {task.id}", clip(review.diff(store, task), _DIFF_BYTES // len(waiting)))
-            )
+            patch = review.diff(store, task, trees, tree)
+            shown.append(quote_file(f"## The diff of {task.id}", clip(patch, _DIFF_BYTES // len(waiting))))
     return shown
 
 

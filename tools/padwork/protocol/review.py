@@ -80,10 +80,9 @@ def evidence(store: Store, task: Task, trees: Trees, tree: str, guards: Iterable
     return Evidence(own, flags, tuple(change.path for change in since_start if change not in submitted))
 
 
-def diff(store: Store, task: Task) -> str:
-    """All that has changed since the task started."""
-    trees = Trees.of(store.project)
-    old, new = store.project.journal.get(f"start:{task.id}", {}).get("tree", ""), trees.snapshot()
+def diff(store: Store, task: Task, trees: Trees, new: str) -> str:
+    """All that has changed between the task's start and the tree `new`."""
+    old = store.project.journal.get(f"start:{task.id}", {}).get("tree", "")
     if trees.changes(old, new) is None:
         raise PadError(f"The tree from {task.id}'s start is unknown.", "`git diff` shows the uncommitted work.")
     return trees.patch(old, new)
@@ -94,7 +93,8 @@ def check_for_acceptance(store: Store, notes: Mapping[str, str]) -> Checked:
     refuse_unattended()
     project, plan = store.project, refuse_faults(store.read_to_edit(), store.project)
     notes = {plan.task(task_id).id: note for task_id, note in notes.items()}
-    tasks = [_reviewable(plan, task_id, unmerged(project, plan)) for task_id in notes]
+    away = unmerged(project, plan)
+    tasks = [_reviewable(plan, task_id, away) for task_id in notes]
     trees, guards = Trees.of(project), chat_guards(store, plan, tasks)
     tree = trees.snapshot()
     for task in tasks:

@@ -11,7 +11,6 @@ from padwork.protocol.guards import (
     show_flaky,
     unmerged,
 )
-from padwork.scratchpad.board import CLOSED
 from padwork.scratchpad.losses import listed
 from padwork.scratchpad.store import Store, refuse_faults, refuse_unattended
 from padwork.scratchpad.text import clip
@@ -36,7 +35,7 @@ def verify(store: Store) -> Reply:
     failures = [outcome.failure for outcome in outcomes if outcome.failure]
     flaky = [command for outcome in outcomes for command in outcome.flaky]
     unverified = [line.strip().removeprefix("- ") for line in prose.splitlines() if line.strip()]
-    open_ids = [task.id for task in plan.tasks.values() if task.state not in CLOSED] + [*unmerged(store.project, plan)]
+    open_ids = [task.id for task in plan.open_tasks()] + [*unmerged(store.project, plan)]
 
     lines = show_flaky(flaky)
     for count, failure in enumerate(failures[:_LINES_SHOWN]):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from padwork.protocol.guards import chat_guards, describe_failure, unmerged
+from padwork.protocol.messages import latest_messages
 from padwork.protocol.problems import problems
 from padwork.report.history import History
 from padwork.scratchpad.board import State
@@ -66,8 +67,7 @@ def _failing(store: Store, plan: Plan, history: History) -> Iterator[Item]:
 
 def _stopped(store: Store, history: History) -> Iterator[Item]:
     if run := history.last_run():
-        notes = store.project.journal.events(kind="note", words=["The Planner says:"], limit=2)
-        yield from (Item("question", note.text) for note in notes if note.at >= run.data["began"])
+        yield from (Item("question", text) for text in latest_messages(store.project.journal, run.data["began"]))
         if not run.data["done"]:
             yield Item("stopped", f"The run ended before all was done. {run.text}", ["pad run"])
 

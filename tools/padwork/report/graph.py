@@ -5,8 +5,8 @@ from itertools import groupby
 
 from padwork.protocol import rules
 from padwork.report.markup import Content, Html, count, legend, link, percent, tag
-from padwork.report.tasks import ORDER, card
-from padwork.scratchpad.board import CLOSED
+from padwork.report.tasks import card
+from padwork.scratchpad.board import BY_URGENCY, CLOSED
 from padwork.scratchpad.plan import Plan
 
 Needs = dict[str, list[str]]
@@ -58,7 +58,9 @@ def _front(plan: Plan, needs: Needs) -> list[str]:
         for need in before:
             holds_up[need].append(task)
     linked = [task for task in plan.tasks.values() if needs[task.id] or holds_up[task.id]]
-    pressing = sorted((task for task in linked if task.state not in CLOSED), key=lambda task: ORDER.index(task.state))
+    pressing = sorted(
+        (task for task in linked if task.state not in CLOSED), key=lambda task: BY_URGENCY.index(task.state)
+    )
     found = []
     for seed in (pressing or linked[::-1])[:_PRESSING]:
         held = holds_up[seed.id][:2]
@@ -70,14 +72,14 @@ def _map(plan: Plan, depth: dict[str, int]) -> Content:
     rows = math.ceil(math.sqrt(len(depth) / 8))
     squares = []
     for index, task in enumerate(
-        sorted(plan.tasks.values(), key=lambda task: (depth[task.id], ORDER.index(task.state)))
+        sorted(plan.tasks.values(), key=lambda task: (depth[task.id], BY_URGENCY.index(task.state)))
     ):
         tip = tag("title", f"{task.id} {task.title} · {task.state}")
         square = tag(f"rect.{task.state}", tip, x=index // rows * 10, y=index % rows * 10, width=8, height=8, rx=2)
         squares.append(link(task.id, square, tabindex=-1))
     box = f"0 0 {max(math.ceil(len(depth) / rows), 40) * 10} {rows * 10}"
     states = {task.state for task in plan.tasks.values()}
-    return [tag("svg.map", squares, viewBox=box, aria_hidden="true"), legend({s: s for s in ORDER if s in states})]
+    return [tag("svg.map", squares, viewBox=box, aria_hidden="true"), legend({s: s for s in BY_URGENCY if s in states})]
 
 
 def _cells(needs: Needs) -> dict[str, Cell]:

@@ -16,7 +16,7 @@ from padwork.report.graph import graph
 from padwork.report.history import History
 from padwork.report.markup import Content, Html, clock, count, folded, legend, link, percent, tag, words
 from padwork.report.timeline import timeline
-from padwork.scratchpad.board import State, own_lines
+from padwork.scratchpad.board import BY_URGENCY, State, own_lines
 from padwork.scratchpad.outline import MARKER, Part, prose
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Entry
@@ -126,7 +126,7 @@ def _attention(plan: Plan, items: list[Item]) -> list[Content]:
 
 
 def _tasks(plan: Plan, history: History, said: Mapping[str, list[Entry]]) -> Content:
-    present = sorted(plan.tasks.values(), key=lambda task: tasks.ORDER.index(task.state))
+    present = sorted(plan.tasks.values(), key=lambda task: BY_URGENCY.index(task.state))
     archived = [task for task in plan.archived.tasks.values() if task.id not in plan.tasks]
     return [
         folded([tasks.details(task, said.get(task.id, []), history) for task in group], shown, label)

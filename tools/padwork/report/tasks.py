@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from padwork.protocol import rules
 from padwork.report.history import History
 from padwork.report.markup import Content, Html, clock, count, duration, folded, link, tag, words
-from padwork.scratchpad.board import State
+from padwork.scratchpad.board import BY_URGENCY, State
 from padwork.scratchpad.losses import listed
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Entry
@@ -14,7 +14,6 @@ from padwork.scratchpad.text import code_span
 from padwork.workspace.journal import Event
 from padwork.workspace.reply import present
 
-ORDER = (State.BLOCKED, State.REVIEW, State.DOING, State.TODO, State.DONE, State.DROPPED)
 _CARDS = 6
 _OUTPUTS = 3
 
@@ -35,7 +34,7 @@ def _remarks(task: Task) -> list[str]:
 
 
 def board(plan: Plan) -> Content:
-    columns: dict[State, list[Html]] = {state: [] for state in ORDER}
+    columns: dict[State, list[Html]] = {state: [] for state in BY_URGENCY}
     for task in plan.tasks.values():
         columns[task.state].append(card(plan, task))
     if len(columns[State.DONE]) > _CARDS:

@@ -20,7 +20,7 @@ from padwork.run.thinkers import Thinkers
 from padwork.run.view import View
 from padwork.run.work import Shift
 from padwork.run.worktrees import Worktrees
-from padwork.scratchpad.board import CLOSED, State
+from padwork.scratchpad.board import State
 from padwork.scratchpad.losses import listed
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
@@ -90,7 +90,7 @@ class Cycles:
     def _faults(self) -> str:
         """What keeps the goal from being done."""
         plan = self._run.store().read()
-        open_ids = [task.id for task in plan.tasks.values() if task.state not in CLOSED]
+        open_ids = [task.id for task in plan.open_tasks()]
         guards = in_force(self._run.guards(plan), [])
         failure = self._lander.check_tip([*guards, *plan.criteria()[1]])
         faults = present(open_ids and f"Still open: {listed(open_ids)}.", not plan.tasks and "No task was planned.")

@@ -14,7 +14,7 @@ from padwork.protocol.guards import unmerged
 from padwork.protocol.problems import plan_problems
 from padwork.run.branch import find, was_moved_by_a_run
 from padwork.run.own import is_padworks, touched_by_init
-from padwork.scratchpad.board import CLOSED, FLEET, State
+from padwork.scratchpad.board import FLEET, State
 from padwork.scratchpad.losses import listed
 from padwork.scratchpad.plan import Plan
 from padwork.workspace.errors import PadError
@@ -109,7 +109,7 @@ def identify(project: Project, plan: Plan, head: str, wanted: str, *, new_goal: 
     ours = {task.mark.branch for task in plan.tasks.values()} | {kept and kept.branch}
     if wanted and find(root, f"refs/heads/{name}") and name not in ours and not was_moved_by_a_run(root, name):
         raise PadError(f"The branch {name} is not a run's, so a run will not move it.", "choose a new name.")
-    identity = Identity(name, head, time.time(), sum(task.state not in CLOSED for task in plan.tasks.values()))
+    identity = Identity(name, head, time.time(), len(plan.open_tasks()))
     with journal.lock():
         before = journal.under("run:") if kept and kept.branch == name else {}
         finished = {key: value for key, value in before.items() if key.startswith(("work:", "report:", "landed:"))}

@@ -4,14 +4,13 @@ from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
 
 from padwork.protocol import rules
-from padwork.scratchpad.board import CLOSED
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.task import Task
 
 
 def ready(plan: Plan, away: Collection[str]) -> list[Task]:
     """The ready tasks, those with the longest chain behind them first. Work in `away` is on another branch."""
-    open_tasks = {task.id: task for task in plan.tasks.values() if task.state not in CLOSED}
+    open_tasks = {task.id: task for task in plan.open_tasks()}
     lengths = _chain_lengths(open_tasks)
     found = [task for task in open_tasks.values() if rules.is_ready(plan, task) and not set(task.needs) & set(away)]
     return sorted(found, key=lambda task: -lengths[task.id])

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from padwork.llm import spend
 from padwork.protocol import rules
 from padwork.protocol.guards import TRAILER
+from padwork.protocol.messages import latest_messages
 from padwork.run.state import Run
-from padwork.scratchpad.board import CLOSED, State
+from padwork.scratchpad.board import State
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import clip, code_span
-from padwork.workspace.journal import Event
 from padwork.workspace.reply import Reply, present
 
 _ROWS = 8
@@ -18,16 +18,13 @@ _ROWS = 8
 
 def summarise(run: Run, plan: Plan, began: float, *, done: bool, why: str) -> Reply:
     commits, journal = run.branch.landed(TRAILER, "HEAD"), run.project.journal
-
-    def since(kind: str, *words: str) -> list[Event]:
-        return [event for event in journal.events(kind=kind, words=words, limit=50) if event.at >= began]
-
+    dropped = [event for event in journal.events(kind="dropped", limit=50) if event.at >= began]
     landed = [task for task in plan.tasks.values() if task.state is State.DONE and task.id in commits]
-    left = [task for task in plan.tasks.values() if task.state not in CLOSED]
+    left = plan.open_tasks()
     asked = {task.id: question for task in left if (question := _question(plan, task))}
     stuck = {task.id: _why_open(plan, task) for task in left if task.id not in asked}
     questions = [f"{task_id}: {text}" for task_id, text in asked.items()]
-    questions += [event.text for event in since("note", "The Planner says:")[-2:]]
+    questions += latest_messages(journal, began)
     total = spend.total(spend.calls(journal, began))
     unpriced = f", of which {total.unpriced} unpriced" if total.unpriced and total.usd is not None else ""
     merge = f"git merge {run.branch.name}" if commits else ""
@@ -36,7 +33,7 @@ def summarise(run: Run, plan: Plan, began: float, *, done: bool, why: str) -> Re
         f"{'Done' if done else 'Not done'}. {why}",
         _section("Landed", [f"{commits[task.id][:7]} {_name(task)}: {_evidence(plan, task)}" for task in landed]),
         _section("Stuck", [f"{_name(plan.tasks[task_id])}: {text}" for task_id, text in stuck.items()]),
-        _section("Dropped", [f"{event.task}: {event.text}" for event in since("dropped")]),
+        _section("Dropped", [f"{event.task}: {event.text}" for event in dropped]),
         _section("Questions for you", questions),
         f"Spend: {spend.money(total.usd)} in {total.calls} calls{unpriced}. `pad report --open` shows it all.",
     )

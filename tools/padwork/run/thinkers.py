@@ -12,6 +12,7 @@ from padwork.protocol.briefs import judge_brief, planner_brief
 from padwork.protocol.consult import Invalid, Shape, consult, repository_map
 from padwork.protocol.decision import Applied, Decision, apply, describe
 from padwork.protocol.guards import run_checks, show_failure
+from padwork.protocol.messages import leave_message
 from padwork.roles import main_role, shared_text
 from padwork.run.state import Run
 from padwork.run.verdict import Ruling, Verdict
@@ -51,7 +52,7 @@ class Thinkers:
                 _require_allowed(plan, decision, under)
                 applied = apply(store, plan, decision.model_copy(update={"goal": ""}), seen, under)
                 if decision.message.strip():
-                    plan.note(under, "note", f"The Planner says: {clip(decision.message, 1000)}")
+                    leave_message(plan, under, decision.message)
                 if then:
                     then(plan, applied)
                 return applied

@@ -7,13 +7,13 @@ from padwork.scratchpad.board import CLOSED, State
 from padwork.scratchpad.outline import MARKER
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Guard
-from padwork.workspace.files import read_text, write_text
+from padwork.workspace.files import read_if_there, write_text
 from padwork.workspace.project import Project
 
 
 def archive_finished(plan: Plan, project: Project, keep: Collection[str] = ()) -> list[str]:
     """Call it within an edit. The archive is written first, so a kill leaves a task in both files, never in neither."""
-    open_tasks = [task for task in plan.tasks.values() if task.state not in CLOSED]
+    open_tasks = plan.open_tasks()
     wanted = {need for task in open_tasks for need in task.needs}
     open_ids = {task.id for task in open_tasks}
     finished = [
@@ -26,7 +26,7 @@ def archive_finished(plan: Plan, project: Project, keep: Collection[str] = ()) -
         return []
     plan.keep_standing(Guard(check, task.id) for task in finished if task.state is State.DONE for check in task.checks)
     ids = {task.id for task in finished}
-    earlier = Plan(read_text(project.archive) if project.archive.is_file() else "")
+    earlier = Plan(read_if_there(project.archive))
     sections = "".join(f"\n## {part}\n{''.join(lines)}" for part, lines in plan.remove(ids) if lines)
     if twice := ids & earlier.tasks.keys() & earlier.board.keys():
         earlier.remove(twice)
@@ -36,5 +36,5 @@ def archive_finished(plan: Plan, project: Project, keep: Collection[str] = ()) -
 
 def append_to_archive(project: Project, markdown: str, earlier: str | None = None) -> None:
     if earlier is None:
-        earlier = read_text(project.archive) if project.archive.is_file() else ""
+        earlier = read_if_there(project.archive)
     write_text(project.archive, f"{earlier.rstrip() or MARKER}\n\n{markdown}")

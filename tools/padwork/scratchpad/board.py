@@ -21,6 +21,7 @@ class State(StrEnum):
 
 
 CLOSED = (State.DONE, State.DROPPED)
+BY_URGENCY = (State.BLOCKED, State.REVIEW, State.DOING, State.TODO, State.DONE, State.DROPPED)
 FLEET = "fleet"
 """Stands where a run's branch would, so that chat and runs leave the task to the fleet."""
 

@@ -1,17 +1,16 @@
 """Editing the outline in place: an edit changes only its own lines, and new lines end as the file's do."""
 
-import re
 from collections.abc import Iterable
 
 from padwork.scratchpad.outline import Block, Part, Section, scan, split_sections
+from padwork.scratchpad.text import first_line_ending
 
 
 class Document:
     def __init__(self, text: str) -> None:
         whole, text = text, text.lstrip("\ufeff")
         self._bom = whole.removesuffix(text)
-        ending = re.search("\r\n|\n|\r", text)
-        self._ending = ending[0] if ending else "\n"
+        self._ending = first_line_ending(text)
         lines, headings, self.faults = scan(text)
         self.sections = split_sections(lines, headings)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from padwork.scratchpad.board import BoardLine, State, read_line
+from padwork.scratchpad.board import CLOSED, BoardLine, State, read_line
 from padwork.scratchpad.document import Document
 from padwork.scratchpad.outline import HEADING_ID, TASK_ID, Block, Fault, Heading, Part, Section, prose, split_items
 from padwork.scratchpad.task import CHECKS, Task, find_fields, read_commands, read_ids, read_task, split_title
@@ -71,6 +71,9 @@ class Reading:
         taken = {index for field in fields for index in range(field.start, field.end)}
         checks = tuple(command for field in fields for command in read_commands(field.markdown) or ())
         return prose(line for index, line in enumerate(lines) if index not in taken), checks
+
+    def open_tasks(self) -> list[Task]:
+        return [task for task in self.tasks.values() if task.state not in CLOSED]
 
     def source(self, task_id: str) -> str:
         """The task as it stands in the breakdown, whole."""

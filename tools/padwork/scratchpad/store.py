@@ -12,7 +12,7 @@ from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Guard
 from padwork.scratchpad.versions import Versions
 from padwork.workspace.errors import PadError
-from padwork.workspace.files import read_text, write_text
+from padwork.workspace.files import read_if_there, read_text, write_text
 from padwork.workspace.keys import redact
 from padwork.workspace.project import Project
 
@@ -167,8 +167,7 @@ class Store:
         return read_text(self.project.scratchpad)
 
     def _plan(self, text: str) -> Plan:
-        archive = self.project.archive
-        return Plan(text, lambda: read_text(archive) if archive.is_file() else "")
+        return Plan(text, lambda: read_if_there(self.project.archive))
 
     def _parse(self, text: str) -> tuple[str, Plan]:
         """A process that edits again and again, as a run does, reuses the plan that it saved last."""

@@ -58,6 +58,15 @@ def fits_code_span(code: str) -> bool:
     return bool(code) and not _NO_CODE.search(code)
 
 
+def most_backticks(text: str) -> int:
+    """The longest run of them, which a code span or a fence around `text` must exceed."""
+    return max(map(len, re.findall("`+", text)), default=0)
+
+
+def first_line_ending(text: str) -> str:
+    return found[0] if (found := re.search("\r\n|\n|\r", text)) else "\n"
+
+
 def code_span(code: str) -> str:
     """A command or a path in as many backticks as it needs."""
     code = code.strip()
@@ -65,7 +74,7 @@ def code_span(code: str) -> str:
         raise PadError(
             f"A command or a path must be one line of text, not {code!r}.", "put longer commands in a script."
         )
-    ticks = "`" * (max(map(len, re.findall("`+", code)), default=0) + 1)
+    ticks = "`" * (most_backticks(code) + 1)
     return f"{ticks} {code} {ticks}" if "`" in code else f"`{code}`"
 
 

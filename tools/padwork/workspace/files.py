@@ -20,6 +20,15 @@ def read_text(path: Path) -> str:
         raise PadError(f"{path} is not UTF-8 (line {line}).", "save it as UTF-8 in your editor.") from None
 
 
+def read_if_there(path: Path) -> str:
+    return read_text(path) if path.is_file() else ""
+
+
+def newline_of(text: str) -> str:
+    """What to end a line with, when adding one to a file of the user's."""
+    return "\r\n" if "\r\n" in text else "\n"
+
+
 def write_text(path: Path, text: str, *, only_if: Callable[[], bool] = lambda: True) -> bool:
     """Replace the file in one step, through any symlink and keeping its mode.
 

@@ -1,4 +1,4 @@
-"""What to tell someone whose request never arrived."""
+"""Where a request goes, and what to tell someone whose request never arrived."""
 
 import os
 
@@ -10,3 +10,14 @@ def connection_fix(host: str) -> str:
             "or run this command outside the sandbox."
         )
     return f"check that {host} is up and that this machine can reach it."
+
+
+def host_of(address: str) -> str:
+    """Empty unless it is an http or https address."""
+    import httpx2  # the parser that will send the request, so that the two cannot disagree about the host
+
+    try:
+        url = httpx2.URL(address)
+    except httpx2.InvalidURL:
+        return ""
+    return url.host if url.scheme in ("http", "https") else ""

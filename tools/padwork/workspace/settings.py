@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, get_args, get_origin
 
 from padwork.workspace.errors import PadError, nearest
-from padwork.workspace.files import read_text
+from padwork.workspace.files import read_if_there
 
 SETTINGS_FILE = ".padwork/config.toml"
 
@@ -61,7 +61,7 @@ class Settings(NamedTuple):
 
 def load_settings(root: Path) -> Settings:
     path = root / SETTINGS_FILE
-    text = read_text(path).removeprefix("\ufeff") if path.is_file() else ""
+    text = read_if_there(path).removeprefix("\ufeff")
     if all(line.lstrip()[:1] in ("", "#") for line in text.splitlines()):
         return Settings()  # as `pad init` wrote it: spare every command the import of the parser
     import tomllib

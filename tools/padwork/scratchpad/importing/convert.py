@@ -14,7 +14,7 @@ from padwork.scratchpad.outline import HEADING_ID, MARKER, TEMPLATE, Part, Quote
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Reading
 from padwork.scratchpad.task import Task
-from padwork.scratchpad.text import FIELD, bullet, clip, escape
+from padwork.scratchpad.text import FIELD, bullet, clip, escape, first_line_ending, most_backticks
 
 _TITLE_BYTES = 200
 _PROSE = (Part.GOAL, Part.CHALLENGES, Part.CRITERIA)
@@ -50,8 +50,7 @@ def convert(old: str, next_id: Callable[[], str], remark: str) -> Conversion:
     for note in _remarks(current, Part.FEEDBACK, lambda root: map(Item.text, root.children)):
         plan.note("", "note", note)
     text = _with_prose(plan, sections, current, found, remark)
-    ending = re.search("\r\n|\n|\r", source)
-    text = old[: len(old) - len(source)] + text.replace("\n", ending[0] if ending else "\n")
+    text = old[: len(old) - len(source)] + text.replace("\n", first_line_ending(source))
     left_over = _left_over(source, sections, text)
     return Conversion(text, left_over, list(plan.tasks.values()), lessons, conflicts + omitted, len(plans) - 1)
 
@@ -182,5 +181,5 @@ def _left_over(source: str, sections: list[Section], text: str) -> str:
 
 
 def _fenced(text: str) -> str:
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 3)
+    fence = "`" * (most_backticks(text) + 3)
     return f"{fence}markdown\n{text}\n{fence}"

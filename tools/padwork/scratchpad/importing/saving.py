@@ -17,7 +17,7 @@ from padwork.scratchpad.store import Store, is_converted, refuse_unattended
 from padwork.scratchpad.text import escape, size
 from padwork.scratchpad.versions import digest
 from padwork.workspace.errors import PadError
-from padwork.workspace.files import MAX_BYTES, read_text, write_text
+from padwork.workspace.files import MAX_BYTES, newline_of, read_if_there, read_text, write_text
 from padwork.workspace.project import Project
 from padwork.workspace.reply import Reply
 from padwork.workspace.settings import SETTINGS_FILE
@@ -34,7 +34,7 @@ def import_scratchpad(project: Project, file: Path | None, dry_run: bool, tell: 
         said = f"{name} {'is in the present format already' if source.strip() else 'holds no scratchpad to import'}"
         return Reply(f"{said}; nothing changed.\nNext: `pad status`.", {"file": name, "imported": False})
     target, copy = path if rules is None else project.scratchpad, _copy_of(path, old)
-    present = _read(project.scratchpad)
+    present = read_if_there(project.scratchpad)
     is_written = rules is not None and copy in present
     if project.scratchpad != path and not is_written and _is_in_use(present, rules is None):
         fix = f"move {project.scratchpad_name} away to import {name} in its place."
@@ -44,7 +44,7 @@ def import_scratchpad(project: Project, file: Path | None, dry_run: bool, tell: 
         raise PadError(f"{name} has no task and no lesson, so it is left as it is.", "name your scratchpad.")
     conflicts = "".join(f"Conflict: {escape(conflict)}\n\n" for conflict in result.conflicts)
     archived = f"# Imported: old text of {copy}\n\n{conflicts}{result.left_over}\n"
-    if max(size(result.text), size(f"{_read(project.archive)}{MARKER}\n\n{archived}")) > MAX_BYTES:
+    if max(size(result.text), size(f"{read_if_there(project.archive)}{MARKER}\n\n{archived}")) > MAX_BYTES:
         raise PadError(f"{name} would convert to more than 20 MB.", "move the older part of it to another file.")
     report = _report(result, name, _name(project, target), copy)
     if dry_run:
@@ -53,7 +53,7 @@ def import_scratchpad(project: Project, file: Path | None, dry_run: bool, tell: 
     refuse_unattended()
     with project.journal.lock():
         write_text(project.root / copy, old)
-        if result.left_over and archived not in _read(project.archive):
+        if result.left_over and archived not in read_if_there(project.archive):
             append_to_archive(project, archived)
         if target != project.scratchpad:
             _set_file(project, _name(project, target))
@@ -78,7 +78,7 @@ def _named(project: Project, file: Path) -> Path:
 
 
 def _obvious(project: Project) -> Path:
-    present = _read(project.scratchpad)
+    present = read_if_there(project.scratchpad)
     if _is_in_use(present, may_be_old=True):
         rules = (project.root / name for name in RULE_FILES)
         half_moved = (path for path in rules if path.is_file() and _copy_of(path, read_text(path)) in present)
@@ -110,7 +110,7 @@ def _is_in_use(text: str, may_be_old: bool) -> bool:
 
 def _ids(project: Project) -> Callable[[], str]:
     """Ids that neither the archive nor an earlier scratchpad has used."""
-    counter = Plan(MARKER, lambda: _read(project.archive))
+    counter = Plan(MARKER, lambda: read_if_there(project.archive))
     if (project.root / ".padwork" / "state" / "journal.db").is_file():
         counter.highest |= project.journal.get("highest", {})
     return counter.next_id
@@ -118,18 +118,18 @@ def _ids(project: Project) -> Callable[[], str]:
 
 def _set_file(project: Project, name: str) -> None:
     path, setting = project.root / SETTINGS_FILE, f"file = {json.dumps(name, ensure_ascii=False)}"
-    old = _read(path)
+    old = read_if_there(path)
     text = old.removeprefix("\ufeff")
     new, count = _FILE_SETTING.subn(lambda _: setting, text, count=1)
-    write_text(path, old.removesuffix(text) + (new if count else setting + _ending(text) + text))
+    write_text(path, old.removesuffix(text) + (new if count else setting + newline_of(text) + text))
 
 
 def _pointer(project: Project, old: str) -> str:
-    return f"{_ending(old)}The scratchpad and the lessons are now in `{project.scratchpad_name}`.{_ending(old)}"
+    return f"{newline_of(old)}The scratchpad and the lessons are now in `{project.scratchpad_name}`.{newline_of(old)}"
 
 
 def _replace(path: Path, old: str, new: str) -> None:
-    if not write_text(path, new, only_if=lambda: _read(path) == old):
+    if not write_text(path, new, only_if=lambda: read_if_there(path) == old):
         raise PadError(f"{path.name} was saved during the import, and is left as it is.", "import it again.")
 
 
@@ -154,11 +154,3 @@ def _copy_of(path: Path, text: str) -> str:
 
 def _name(project: Project, path: Path) -> str:
     return Path(os.path.relpath(path, project.root)).as_posix()
-
-
-def _read(path: Path) -> str:
-    return read_text(path) if path.is_file() else ""
-
-
-def _ending(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
