@@ -7,7 +7,7 @@ import os
 import pytest
 from mcp import Client, StdioServerParameters
 
-from padwork.editors.server import call
+from padwork.editors.mcp_server import call
 
 
 def test_a_real_client_drives_a_task_from_add_to_done(bare_repo, tmp_path):

@@ -10,9 +10,9 @@ from urllib.parse import parse_qsl, urlsplit
 import graphql
 import httpx2
 
+from padwork.demo.simulated.cursor import SimulatedCursor
+from padwork.demo.simulated.github import ApiError, SimulatedGitHub
 from padwork.fleet.service import Service
-from padwork.fleet.simulated.cursor import SimulatedCursor
-from padwork.fleet.simulated.github import ApiError, SimulatedGitHub
 from padwork.fleet.tick import tick
 from padwork.workspace.settings import FleetSettings
 from tests.rig import need

@@ -13,7 +13,7 @@ from contextlib import suppress
 
 import pytest
 
-from padwork.fleet.simulated.cursor import is_running
+from padwork.demo.simulated.cursor import is_running
 from tests.fleet.services import BAD_GATEWAY, DROP, LIMITED_AS_200, LOSE, SECONDARY_LIMIT, TOO_MANY
 
 SIZE = int(os.environ.get("PADWORK_FLEET_TICKETS", 0))

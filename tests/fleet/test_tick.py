@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import pytest
 
+from padwork.demo.simulated.cursor import is_running
 from padwork.fleet.block import Block, with_block
-from padwork.fleet.simulated.cursor import is_running
 from tests.fleet.services import BAD_GATEWAY, LIMITED_AS_200, LOSE, SECONDARY_LIMIT, TOO_MANY
 
 QUIET = ["Nothing to do."]

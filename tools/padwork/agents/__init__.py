@@ -12,8 +12,8 @@ from padwork.agents.answer import Answer, Ending, failure
 from padwork.llm import PROVIDERS
 from padwork.llm.spend import price
 from padwork.workspace.errors import PadError, nearest
-from padwork.workspace.keys import redact
 from padwork.workspace.process import Finished, Group, run
+from padwork.workspace.secrets import redact
 from padwork.workspace.settings import SETTINGS_FILE, RoleSettings, Settings
 
 FLOOD_BYTES = 64_000_000

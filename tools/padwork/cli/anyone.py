@@ -4,7 +4,7 @@ import click
 
 from padwork.cli.command import TAKES_TEXT, command, wants_json
 from padwork.cli.store import open_store
-from padwork.protocol import anyone
+from padwork.protocol import queries
 from padwork.workspace.reply import Reply
 
 
@@ -13,7 +13,7 @@ from padwork.workspace.reply import Reply
 @click.argument("task_id", metavar="[ID]", default="")
 def brief(role: str, task_id: str) -> Reply:
     """Print what a role needs to know now."""
-    return anyone.brief(open_store(), role, task_id)
+    return queries.brief(open_store(), role, task_id)
 
 
 @command()
@@ -26,30 +26,40 @@ def status(everything: bool, live: bool) -> Reply:
 
         watch(open_store().project, everything, wants_json())
         raise click.exceptions.Exit
-    return anyone.status(open_store(), everything)
+    return queries.status(open_store(), everything)
 
 
 @command()
 @click.argument("name", metavar="ID")
-@click.option("--diff", "with_diff", is_flag=True, help="Print what has changed since the task started.")
+@click.option("--diff", "with_diff", is_flag=True, help="Print the task's own changes, also after it was accepted.")
 def show(name: str, with_diff: bool) -> Reply:
     """Print a task whole, with all that was said about it.
 
-    In place of an id: goal, challenges, criteria, guards, feedback, lessons or tools.
+    In place of an id: requests, assumptions, goal, challenges, criteria, guards, feedback, lessons or tools.
     """
-    return anyone.show(open_store(), name, with_diff)
+    from padwork.protocol.show import show
+
+    return show(open_store(), name, with_diff)
 
 
 @command(context_settings=TAKES_TEXT)
 @click.argument("text")
 def lesson(text: str) -> Reply:
     """Keep something learned, for later tasks."""
-    return anyone.lesson(open_store(), text)
+    return queries.lesson(open_store(), text)
+
+
+@command()
+def check() -> Reply:
+    """Run the guards, with each test run once."""
+    from padwork.protocol.verify import check
+
+    return check(open_store())
 
 
 @command()
 def verify() -> Reply:
-    """Run every guard and the success criteria afresh."""
+    """Say whether the goal is complete, after running every check afresh."""
     from padwork.protocol.verify import verify
 
     return verify(open_store())
@@ -61,7 +71,7 @@ def verify() -> Reply:
 @click.option("--full", "in_full", is_flag=True, help="Print each event whole.")
 def log(words: tuple[str, ...], limit: int, in_full: bool) -> Reply:
     """Search the journal, by words or a task's id."""
-    return anyone.log(open_store(), words, limit, in_full)
+    return queries.log(open_store(), words, limit, in_full)
 
 
 @command()
@@ -69,4 +79,4 @@ def log(words: tuple[str, ...], limit: int, in_full: bool) -> Reply:
 @click.option("--list", "listing", is_flag=True, help="List the latest versions.")
 def restore(version: int, listing: bool) -> Reply:
     """Bring back what an edit outside pad lost."""
-    return anyone.versions(open_store()) if listing else anyone.restore(open_store(), version)
+    return queries.versions(open_store()) if listing else queries.restore(open_store(), version)

@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 import click
 
 from padwork.workspace.errors import PadError
-from padwork.workspace.keys import redact
 from padwork.workspace.reply import Reply
+from padwork.workspace.secrets import redact
 
 # For a command whose argument is free text, which may begin with a dash.
 TAKES_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
@@ -52,5 +52,9 @@ def tell(chatter: str) -> None:
 
 
 def _fail(error: PadError, as_json: bool) -> NoReturn:
-    tell(json.dumps({"error": error.cause, "next": error.fix}, ensure_ascii=False) if as_json else str(error))
+    tell(
+        json.dumps({"error": error.cause, "next": error.fix, "kind": error.kind}, ensure_ascii=False)
+        if as_json
+        else str(error)
+    )
     sys.exit(1)

@@ -61,7 +61,7 @@ def mcp(root: Path) -> Reply:
     import asyncio
 
     try:
-        from padwork.editors.server import serve
+        from padwork.editors.mcp_server import serve
     except ImportError:
         raise PadError(*NO_MCP) from None
     asyncio.run(serve(root.resolve()))

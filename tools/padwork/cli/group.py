@@ -10,10 +10,11 @@ from padwork import __version__
 GROUPS = {
     "Setting up": "editors.init editors.doctor importing.import demo.demo editors.mcp",
     "Planner": "planner.add planner.set planner.guard planner.amend planner.drop planner.accept planner.reject "
-    "planner.answer planner.retire plan.plan planner.archive",
+    "planner.answer code.undo planner.retire plan.plan planner.archive",
     "Executor": "executor.start executor.submit executor.release executor.ask executor.suggest",
-    "Anyone": "anyone.brief anyone.status anyone.show anyone.lesson anyone.verify anyone.log anyone.restore "
-    "report.report",
+    "Judge": "requests.audit",
+    "Anyone": "anyone.brief anyone.status anyone.show requests.request requests.assume anyone.lesson anyone.check "
+    "anyone.verify anyone.log anyone.restore code.summary report.report",
     "Tools": "llm.llm web.search web.fetch web.screenshot llm.cost",
     "Unattended": "run.run run.worker fleet.fleet",
 }

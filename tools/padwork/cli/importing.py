@@ -17,6 +17,6 @@ def import_(file: Path | None, dry_run: bool) -> Reply:
 
     The original is kept under .padwork/imported/.
     """
-    from padwork.scratchpad.importing.saving import import_scratchpad
+    from padwork.importer.saving import import_scratchpad
 
     return import_scratchpad(Project.find(), file, dry_run, tell)

@@ -20,6 +20,6 @@ from padwork.workspace.reply import Reply
 @click.option("--dry-run", is_flag=True, help="Show the changes without writing or running anything.")
 def plan(words: tuple[str, ...], prompt: str, files: tuple[Path, ...], **options: Any) -> Reply:
     """Have a reasoning model plan, answer and review, through its API."""
-    from padwork.protocol.reasoner import plan_with_model
+    from padwork.agents.plan_command import plan_with_model
 
     return plan_with_model(open_store(), " ".join([prompt, *words]), files, **options)

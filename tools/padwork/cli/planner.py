@@ -1,11 +1,11 @@
 """The Planner's commands."""
 
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from padwork.cli.command import TAKES_TEXT, command
+from padwork.cli.options import TEXT_SOURCE, read_source, task_options
 from padwork.cli.store import open_store
 from padwork.protocol import planner
 from padwork.scratchpad.task import Task, given_fields, read_ids
@@ -14,33 +14,24 @@ from padwork.workspace.reply import Reply
 reason = click.option("--reason", required=True, help="Why; it is kept in the scratchpad.")
 
 
-def task_fields(function: Callable[..., Reply]) -> Callable[..., Reply]:
-    options = [
-        click.option("--why", help="Why the goal needs it."),
-        click.option("--done-when", multiple=True, help="What will be true. Repeatable."),
-        click.option(
-            "--check", "checks", multiple=True, metavar="COMMAND", help="Proves it, then guards it. Repeatable."
-        ),
-        click.option(
-            "--check-once", "once", multiple=True, metavar="COMMAND", help="A check that never becomes a guard."
-        ),
-        click.option("--needs", multiple=True, metavar="IDS", help="Tasks that must be done first, as T1,T2."),
-        click.option("--files", multiple=True, metavar="PATHS", help="Files that it will touch, as a.py,b.py."),
-        click.option("--notes", help="Anything else that the Executor must know."),
-        click.option("--role", help="tester, debugger, writer, analyst, planner, or one in .padwork/roles/."),
-        click.option("--replaces", multiple=True, metavar="IDS", help="Tasks whose checks it makes wrong on purpose."),
-    ]
-    for option in reversed(options):
-        function = option(function)
-    return function
-
-
 @command()
-@click.argument("title")
-@task_fields
-def add(title: str, **flags: Any) -> Reply:
-    """Add a task, and print its id."""
-    return planner.add(open_store(), Task("", title, **given_fields(flags)))
+@click.argument("title", default="", metavar="[TITLE]")
+@click.option("--from", "source", type=TEXT_SOURCE, help="Add the tasks in a markdown file, or with - in stdin.")
+@task_options
+def add(title: str, source: str | None, **flags: Any) -> Reply:
+    """Add a task, or several, and print the ids.
+
+    With --from, write each task as in the scratchpad: `### Title`, then its fields as list items. An id in a heading
+    is a label for `Needs`. The sections `## Standing Checks` and `## Assumptions` may follow.
+    """
+    fields = given_fields(flags)
+    if not source:
+        return planner.add(open_store(), Task("", title, **fields))
+    if title or fields:
+        raise click.UsageError("With --from, the title and the fields go in the markdown.")
+    from padwork.protocol.add_many import add_many
+
+    return add_many(open_store(), read_source(source))
 
 
 @command("set", context_settings=TAKES_TEXT)
@@ -62,7 +53,7 @@ def guard(check: str) -> Reply:
 @command()
 @click.argument("task_id", metavar="ID")
 @click.option("--title", help="A new title.")
-@task_fields
+@task_options
 @reason
 def amend(task_id: str, reason: str, **flags: Any) -> Reply:
     """Change a task, confirm its checks, and reopen it if blocked.
@@ -76,8 +67,13 @@ def amend(task_id: str, reason: str, **flags: Any) -> Reply:
 @click.argument("task_id", metavar="ID")
 @reason
 def drop(task_id: str, reason: str) -> Reply:
-    """Give a task up."""
-    return planner.drop(open_store(), task_id, reason)
+    """Give a task up, and name the files that it leaves behind.
+
+    `pad drop request` closes the latest request, if it wants no work.
+    """
+    from padwork.protocol.drop import drop
+
+    return drop(open_store(), task_id, reason)
 
 
 @command()
@@ -85,7 +81,9 @@ def drop(task_id: str, reason: str) -> Reply:
 @click.option("--note", default="", help="What you verified; needed when the work is flagged.")
 def accept(task_ids: tuple[str, ...], note: str) -> Reply:
     """Mark submitted tasks done, once every check passes on this tree."""
-    return planner.accept(open_store(), read_ids(" ".join(task_ids)) or task_ids, note)
+    from padwork.protocol.acceptance import accept_tasks
+
+    return accept_tasks(open_store(), read_ids(" ".join(task_ids)) or task_ids, note)
 
 
 @command()
@@ -105,11 +103,16 @@ def answer(task_id: str, text: str) -> Reply:
 
 
 @command()
-@click.argument("check")
-@reason
-def retire(check: str, reason: str) -> Reply:
-    """End a guard."""
-    return planner.retire(open_store(), check, reason)
+@click.argument("checks", metavar="CHECK...", nargs=-1, required=True)
+@click.option("--for", "successor", default="", metavar="COMMAND", help="Takes their place; it must pass now.")
+@click.option("--reason", default="", help="Why; it is kept in the scratchpad. Needed without --for.")
+def retire(checks: tuple[str, ...], successor: str, reason: str) -> Reply:
+    """End guards, or move them to another command."""
+    if not (successor or reason):
+        raise click.UsageError("Give --reason, or --for with the command that takes their place.")
+    from padwork.protocol.retire import retire
+
+    return retire(open_store(), checks, reason, successor)
 
 
 @command()

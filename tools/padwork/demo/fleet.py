@@ -7,11 +7,11 @@ from tempfile import TemporaryDirectory
 
 import httpx2
 
+from padwork.demo.simulated.cursor import SimulatedCursor
+from padwork.demo.simulated.github import SimulatedGitHub
+from padwork.demo.simulated.queries import execute
 from padwork.fleet.messages import worker_prompt
 from padwork.fleet.service import Service
-from padwork.fleet.simulated.cursor import SimulatedCursor
-from padwork.fleet.simulated.github import SimulatedGitHub
-from padwork.fleet.simulated.queries import execute
 from padwork.fleet.tick import tick
 from padwork.workspace.settings import FleetSettings
 

@@ -114,7 +114,7 @@ def _brief_again(project: Project, key: str, event: dict[str, Any]) -> str:
     known = project.journal.get(key)
     if not known or (known["role"] == "executor" and not _holds(project, key, known)):
         return ""
-    from padwork.protocol.anyone import brief
+    from padwork.protocol.queries import brief
 
     store, role = _store(project), known["role"]
     text = brief(store, role).text

@@ -4,13 +4,13 @@ import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 
+from padwork.checkout.manifests import suggest_checks
 from padwork.editors.changes import Action, Changes
-from padwork.editors.manifests import suggest_checks
 from padwork.editors.pieces import File, digest
 from padwork.editors.record import Record, load_record
 from padwork.editors.render import Choices, everything, launcher, model_of, render
 from padwork.editors.table import EDITORS, NO_MCP
-from padwork.scratchpad.importing.places import find_unconverted
+from padwork.importer.places import find_unconverted
 from padwork.scratchpad.outline import TEMPLATE
 from padwork.scratchpad.store import Store, is_converted
 from padwork.scratchpad.versions import Versions
@@ -18,8 +18,9 @@ from padwork.workspace.errors import PadError
 from padwork.workspace.files import read_text
 from padwork.workspace.git import git
 from padwork.workspace.project import Project
-from padwork.workspace.reply import Reply, present
+from padwork.workspace.reply import Reply
 from padwork.workspace.settings import SETTINGS_FILE
+from padwork.workspace.text import non_empty
 
 _MODEL_ID = re.compile(r"(?:\w(?:(?!---|: )[\w .,:/@=+()\[\]-])*(?<!:))?")
 _SAID = {
@@ -152,7 +153,7 @@ def remove(project: Project, asked: Choices) -> Reply:
         changes.prune(state.resolve())
     kept = [path for path in (project.scratchpad, *sorted(state.parent.glob("*"))) if path.exists()]
     names = [project.scratchpad_name if path == project.scratchpad else f".padwork/{path.name}" for path in kept]
-    notes = present(names and f"Kept, because they hold your work: {', '.join(names)}")
+    notes = non_empty(names and f"Kept, because they hold your work: {', '.join(names)}")
     return _report(project, changes, notes, "`pad init` puts Padwork back.", choices._asdict() | {"kept": names})
 
 

@@ -7,7 +7,7 @@ from padwork.fleet.github import GitHub
 from padwork.fleet.intake import file_ticket
 from padwork.fleet.threads import Threads
 from padwork.fleet.ticket import Ticket
-from padwork.workspace.keys import redact
+from padwork.workspace.secrets import redact
 
 
 class Overtaken(Exception):

@@ -19,10 +19,11 @@ from padwork.fleet.tick import Outcome, tick
 from padwork.fleet.ticket import Column, Ticket
 from padwork.workspace.errors import PadError
 from padwork.workspace.files import read_if_there, write_text
-from padwork.workspace.keys import redact
 from padwork.workspace.project import Project
-from padwork.workspace.reply import Reply, present
+from padwork.workspace.reply import Reply
+from padwork.workspace.secrets import redact
 from padwork.workspace.settings import SETTINGS_FILE
+from padwork.workspace.text import non_empty
 
 LOG_LIMIT = 50
 _DOING = {
@@ -82,7 +83,7 @@ def _tick(project: Project, dry_run: bool) -> Outcome:
 
 
 def _told(outcome: Outcome, dry_run: bool) -> Reply:
-    lines = present(dry_run and "Dry run: nothing was changed.", *outcome.lines())
+    lines = non_empty(dry_run and "Dry run: nothing was changed.", *outcome.lines())
     actions = [
         {"ticket": number, "action": type(action).__name__.lower(), "text": describe(action)}
         for number, action in outcome.actions
@@ -108,7 +109,7 @@ def status(project: Project) -> Reply:
 def log(project: Project, words: Sequence[str]) -> Reply:
     with open_board(project) as github:
         rows = [_row(ticket) for ticket in github.search(words, LOG_LIMIT)]
-    more = present(len(rows) == LOG_LIMIT and f"These are the first {LOG_LIMIT}; more words narrow them.")
+    more = non_empty(len(rows) == LOG_LIMIT and f"These are the first {LOG_LIMIT}; more words narrow them.")
     return Reply("\n".join([*map(_line, rows), *more]) or "No ticket has those words.", {"tickets": rows})
 
 

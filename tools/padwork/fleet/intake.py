@@ -7,7 +7,7 @@ from padwork.fleet.block import defused
 from padwork.fleet.github import GitHub
 from padwork.fleet.ticket import Column, Ticket
 from padwork.workspace.errors import PadError
-from padwork.workspace.keys import redact
+from padwork.workspace.secrets import redact
 
 MAX_TITLE = 256
 MAX_TEXT = 60_000  # leaves room for the block

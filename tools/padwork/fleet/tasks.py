@@ -17,9 +17,10 @@ from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
-from padwork.scratchpad.text import clip, code_span, escape
+from padwork.scratchpad.text import code_span, escape
 from padwork.workspace.errors import PadError
 from padwork.workspace.reply import Reply
+from padwork.workspace.text import clip
 
 _MOST_LISTED = 20
 _WAITS = {

@@ -14,9 +14,9 @@ from padwork.llm.spend import Call, record_call
 from padwork.llm.variables import Variables
 from padwork.llm.wires import WIRES, Failed, openai_client
 from padwork.workspace.errors import PadError
-from padwork.workspace.keys import redact
 from padwork.workspace.network import connection_fix
 from padwork.workspace.project import Project
+from padwork.workspace.secrets import redact
 
 _FINISHED = ("stop", "completed", "end_turn", "stop_sequence", "eos", "eos_token")
 _TRUNCATED = ("length", "max_tokens", "max_output_tokens", "model_context_window_exceeded")

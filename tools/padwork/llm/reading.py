@@ -9,7 +9,7 @@ from padwork.llm.variables import Variables, in_repository
 from padwork.workspace.errors import PadError
 from padwork.workspace.files import MAX_BYTES, read_text
 from padwork.workspace.git import git
-from padwork.workspace.keys import redact
+from padwork.workspace.secrets import redact
 
 _IMAGES = {
     "image/png": rb"\x89PNG",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from padwork.llm.providers import PROVIDERS
 from padwork.workspace.journal import Journal
-from padwork.workspace.keys import redact
+from padwork.workspace.secrets import redact
 
 GROUPINGS = ("role", "task", "model", "day")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from padwork.workspace.errors import PadError
 from padwork.workspace.files import read_text
 from padwork.workspace.git import git_paths
-from padwork.workspace.keys import conceal, without_keys
+from padwork.workspace.secrets import conceal, without_keys
 from padwork.workspace.settings import SETTINGS_FILE
 
 ENV_FILES = (".env.local", ".env")

@@ -1,66 +1,66 @@
-"""What each role is told: rebuilt from disk, and bounded whatever the size of the plan."""
+"""What the Executor and the Planner are told. A brief is rebuilt from disk, and bounded whatever the size of the plan."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
-
+from padwork.checkout.results import durations
 from padwork.protocol import rules
+from padwork.protocol.board_lines import board_lines, tally
 from padwork.protocol.budget import Topic, fit
-from padwork.protocol.guards import chat_guards, in_force
+from padwork.protocol.guards import guard_lines, guards_for, unmerged
 from padwork.protocol.lessons import bearing_on
-from padwork.protocol.planner import next_step
 from padwork.protocol.problems import problems
-from padwork.scratchpad.board import BY_URGENCY, CLOSED, State
-from padwork.scratchpad.losses import listed
+from padwork.protocol.requests import questions_for_the_user, requests_text
+from padwork.protocol.topics import FROM_THE_PLANNER, assumptions_topic, entry_lines, paragraphs, prose_topic
+from padwork.protocol.turns import describe_audit, planner_step
+from padwork.scratchpad.board import State
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.reading import Entry
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
-from padwork.scratchpad.text import clip, code_span, size
-from padwork.workspace.checks import durations
-from padwork.workspace.reply import present
-
-if TYPE_CHECKING:
-    from padwork.protocol.review import Evidence
+from padwork.scratchpad.text import code_span
+from padwork.workspace.text import clip, join_some, non_empty, size
 
 EXECUTOR_BYTES = 6000
-PLANNER_BYTES = 12000
-_REVIEWS_SHOWN = 10
+PLANNER_BYTES = 12_000
+DECISIONS_BYTES = 24_000
+"""For the tasks that wait for the Planner, in review or blocked. They come whole, so they have room of their own."""
+_TASKS_SHOWN_WHOLE = 10
 _BOARD_LINES = PLANNER_BYTES // 14  # more than can fit
 
 
-def executor_brief(store: Store, plan: Plan, task: Task, ending: str = "") -> str:
-    """`ending` takes the place of chat's next step."""
+def executor_brief(store: Store, plan: Plan, task: Task, ending: str = "", *, same_context: bool = False) -> str:
+    """`ending` takes the place of chat's next step. With `same_context`, leave out what the last brief held."""
     show = f"pad show {task.id}"
-    from_planner = plan.feedback(task.id, "answer", "rejected", "amended", "note")
     topics = [
-        Topic("The Planner said", _entries(from_planner), 2000, show, latest=True),
-        Topic("You asked", _entries(plan.feedback(task.id, "question")), 400, show, latest=True, grows=False),
+        Topic("The Planner said", entry_lines(plan.feedback(task.id, *FROM_THE_PLANNER)), 2000, show, latest=True),
+        Topic("You asked", entry_lines(plan.feedback(task.id, "question")), 400, show, latest=True, grows=False),
         Topic("Last failure", _last_failure(store, plan, task), 1200, f"pad log {task.id}", grows=False),
         Topic("Your speciality", _speciality(store, task), 700, show),
-        Topic("Handed over", _handovers(plan, task), 700, "pad show ID"),
-        _prose(plan, Part.TOOLS, "This project's tools", 500),
-        _prose(plan, Part.GOAL, "Goal", 600)._replace(grows=False),
-        Topic("Lessons", bearing_on(plan.source(task.id), plan.lessons), 1600, "pad show lessons", grows=False),
     ]
+    if not same_context:
+        topics += [
+            prose_topic(plan, Part.GOAL, "Goal", 600),
+            assumptions_topic(plan),
+            Topic("Handed over", _handoffs(plan, task), 700, "pad show ID"),
+            prose_topic(plan, Part.TOOLS, "This project's tools", 500),
+            Topic("Lessons", bearing_on(plan.source(task.id), plan.lessons), 1600, "pad show lessons", grows=False),
+        ]
+    requests = "" if same_context else requests_text(store.project, plan)
     ending = ending or _executor_step(store, plan, task)
-    return _join([plan.source(task.id), *fit(topics, EXECUTOR_BYTES - size(ending) - 10), ending])
+    return paragraphs([plan.source(task.id), requests, *fit(topics, EXECUTOR_BYTES - size(ending) - 10), ending])
 
 
 def _executor_step(store: Store, plan: Plan, task: Task) -> str:
     if task not in rules.current(plan):
         return f"Next: `pad start {task.id}`." if rules.is_ready(plan, task) else f"{task.id} is {task.state}."
-    guards = [command for command in chat_guards(store, plan, [task]) if command not in task.own_checks]
+    guards = [command for command in guards_for(store, plan, [task]) if command not in task.own_checks]
     seconds = durations(store.project.journal)
     took = sum(seconds.get(check, 0) for check in (*task.own_checks, *guards))
-    shown = clip(listed([code_span(command) for command in guards[:3]] + guards[3:], 3), 300)
-    return (
-        "Next: do the task, then `pad submit --note 'what you did, and any doubt'`. It runs the task's checks"
-        + (f", then the guards that keep earlier work passing: {shown}. " if guards else ". ")
-        + (f"They last took {took:.1f} s" if took else "None has run yet")
-        + f"; set your terminal's timeout to {60 + 2 * took:.0f} s."
-    )
+    lines = ["Next: do the task, then `pad submit --note 'what you did, and any doubt'`. It runs the task's checks"]
+    if guards:
+        lines.append(f", and these guards: {clip(join_some(map(code_span, guards), 3), 300)}")
+    lines.append(f". Give it a timeout of {120 + 3 * took:.0f} s.")
+    if later := [other for other in plan.open_tasks() if other.state is State.TODO]:
+        lines.append(f"\nLeave to later tasks: {join_some((f'{t.id} {clip(t.title, 80)}' for t in later), 5)}.")
+    return "".join(lines)
 
 
 def _last_failure(store: Store, plan: Plan, task: Task) -> list[str]:
@@ -81,157 +81,102 @@ def _speciality(store: Store, task: Task) -> list[str]:
     return [role.prompt] if role else []
 
 
-def _handovers(plan: Plan, task: Task) -> list[str]:
-    sources = ((plan if need in plan.tasks else plan.archived).feedback(need, "handoff") for need in task.needs[:40])
-    return [f"- {entries[-1].task}: {clip(entries[-1].text, 900)}" for entries in sources if entries]
+def _handoffs(plan: Plan, task: Task) -> list[str]:
+    """Return the last handoff of each task that this one needs."""
+    lines = []
+    for need in task.needs[:40]:
+        source = plan if need in plan.tasks else plan.archived
+        lines += [f"- {need}: {clip(entry.text, 900)}" for entry in source.feedback(need, "handoff")[-1:]]
+    return lines
 
 
-def planner_brief(store: Store, plan: Plan, ending: str = "", under: str | None = None) -> str:
-    """With `under`, only that sub-planner's tasks, and no reviews: a run's Judge has those."""
+def planner_brief(store: Store, plan: Plan, ending: str = "", *, under: str | None = None) -> str:
+    """`under` is for a run, whose Judge does the reviews: "" for its first Planner, or a sub-planner's task."""
+    in_run = under is not None
+    absent = {} if in_run else unmerged(store.project, plan)
     tasks = [task for task in plan.tasks.values() if not under or task.id.startswith(f"{under}.")]
-    ids, done = {task.id for task in tasks}, {task.id for task in tasks if task.state is State.DONE}
+    ids = {task.id for task in tasks}
+    done = {task.id for task in tasks if task.state is State.DONE}
     entries = [entry for entry in plan.entries.values() if entry.task in ids or not (under or entry.task)]
     handoffs = [entry for entry in entries if entry.kind == "handoff" and entry.task in done]
     suggestions = [
         entry for entry in entries if entry.kind == "suggestion" or (entry.kind == "note" and not entry.task)
     ]
     criteria, checks = plan.criteria()
+    criteria_lines = non_empty(criteria, *(f"- Check: {code_span(check)}" for check in checks))
+    board = board_lines(plan, tasks, _BOARD_LINES) or ["Empty."]
+    decisions = [
+        Topic("To review", [] if in_run else _reviews(store, plan, tasks), 14_000, "pad show ID"),
+        Topic("Blocked", _blocked(plan, tasks), 10_000, "pad show ID"),
+    ]
     topics = [
         Topic("Problems", [f"- {text}" for text in problems(store, plan)], 900, "pad status --all"),
-        Topic("To review", _reviews(store, plan, tasks) if under is None else [], 2400, "pad show ID"),
-        Topic("Blocked", _blocked(plan, tasks), 1600, "pad show ID"),
-        _prose(plan, Part.GOAL, "Goal", 1200),
-        Topic("Success criteria", present(criteria, *_checks(checks)), 700, "pad show criteria"),
-        _prose(plan, Part.CHALLENGES, "Key challenges", 900),
-        Topic(
-            f"Board ({tally(tasks)})", board_lines(plan, tasks, _BOARD_LINES) or ["Empty."], 1700, "pad status --all"
-        ),
-        Topic("Guards", _guards(store, plan, in_run=under is not None), 500, "pad show guards", grows=False),
-        Topic("Suggestions", _entries(suggestions, 500), 700, "pad show feedback", latest=True),
-        Topic("Latest handoffs", _entries(handoffs[-5:], 400), 900, "pad show feedback", latest=True, grows=False),
-        _prose(plan, Part.TOOLS, "This project's tools", 400),
+        prose_topic(plan, Part.GOAL, "Goal", 1200),
+        Topic("Success criteria", criteria_lines, 700, "pad show criteria"),
+        assumptions_topic(plan),
+        Topic("The audit", _audit(store, plan), 900, "pad show feedback"),
+        prose_topic(plan, Part.CHALLENGES, "Key challenges", 900),
+        Topic(f"Board ({tally(tasks)})", board, 1700, "pad status --all"),
+        Topic("Guards", _guards(store, plan, absent, in_run=in_run), 700, "pad show guards", grows=False),
+        Topic("Suggestions", entry_lines(suggestions, 500), 700, "pad show feedback", latest=True),
+        Topic("Latest handoffs", entry_lines(handoffs[-5:], 400), 900, "pad show feedback", latest=True, grows=False),
+        prose_topic(plan, Part.TOOLS, "This project's tools", 400),
         Topic("Lessons", [f"- {text}" for text in plan.lessons], 900, "pad show lessons", latest=True, grows=False),
     ]
-    ending = ending or next_step(plan)
-    return _join([*fit(topics, PLANNER_BYTES - size(ending) - 10), ending])
+    ending = ending or planner_step(store, plan, absent)
+    rest = fit(topics, PLANNER_BYTES - size(ending) - 10)
+    return paragraphs([requests_text(store.project, plan), *fit(decisions, DECISIONS_BYTES), *rest, ending])
 
 
 def _reviews(store: Store, plan: Plan, tasks: list[Task]) -> list[str]:
     waiting = [task for task in tasks if task.state is State.REVIEW]
     if not waiting:
         return []
-    from padwork.protocol.review import evidence
-    from padwork.workspace.tree import Trees
+    from padwork.checkout.working_files import WorkingFiles
+    from padwork.protocol.evidence import evidence
+    from padwork.protocol.judge_briefs import review_text
 
-    trees, guards = Trees.of(store.project), chat_guards(store, plan)
-    tree = trees.snapshot()
+    waiting.sort(key=rules.is_cleanly_submitted)
+    files = WorkingFiles(store.project)
+    now = files.snapshot().tree
     items = [
-        _review(store, plan, task, evidence(store, task, trees, tree, guards)) for task in waiting[:_REVIEWS_SHOWN]
+        review_text(store, plan, task, evidence(store, plan, task, files.trees, now))
+        for task in waiting[:_TASKS_SHOWN_WHOLE]
     ]
-    return items + [f"- {task.id}" for task in waiting[_REVIEWS_SHOWN:]]
-
-
-def _review(store: Store, plan: Plan, task: Task, seen: "Evidence") -> str:
-    edited = [event.text for event in store.project.journal.events(task=task.id, kind="edited", limit=5)]
-    gone = [code_span(check) for check in edited if check not in task.own_checks]
-    said = plan.feedback(task.id, "amended", "retired") + plan.feedback(task.id, "handoff")[-1:]
-    lines = present(
-        f"- {task.id} {clip(task.title, 200)}",
-        seen.flags and f"Accepting needs --note: {'; '.join(seen.flags)}.",
-        task.done_when and f"Done when: {clip('; '.join(task.done_when), 400)}",
-        task.own_checks and f"Checks: {clip(', '.join(map(code_span, task.own_checks)), 300)}",
-        gone and f"Taken out by hand before it started: {clip(', '.join(gone), 300)}",
-        seen.changes and f"Changed: {listed(list(map(str, seen.changes)))}. `pad show {task.id} --diff`",
-        seen.later and f"Changed after it was submitted, so also in that diff: {listed(list(seen.later))}",
-        *(f"{entry.kind.title()}: {clip(entry.text, 700)}" for entry in said),
-    )
-    return "\n  ".join(lines)
+    return items + [f"- {task.id}" for task in waiting[_TASKS_SHOWN_WHOLE:]]
 
 
 def _blocked(plan: Plan, tasks: list[Task]) -> list[str]:
-    blocked, items = [task for task in tasks if task.state is State.BLOCKED], []
-    for task in blocked[:40]:
-        said = plan.feedback(task.id, "question", "failed", "rejected", "blocked", "answer")[-3:]
-        lines = [f"{entry.kind.title()}: {clip(entry.text, 900)}" for entry in said]
-        items.append("\n  ".join([f"- {task.id} {clip(task.title, 200)}", *lines]))
-    return items + [f"- {task.id}" for task in blocked[40:]]
+    blocked = [task for task in tasks if task.state is State.BLOCKED]
+    items = [
+        "\n".join([plan.source(task.id), *entry_lines(plan.feedback(task.id)[-12:]), ""])
+        for task in blocked[:_TASKS_SHOWN_WHOLE]
+    ]
+    return items + [f"- {task.id}" for task in blocked[_TASKS_SHOWN_WHOLE:]]
 
 
-def _guards(store: Store, plan: Plan, *, in_run: bool) -> list[str]:
-    """A run counts the guards of what it has landed, and its Planner cannot retire any."""
-    if in_run:
-        return guard_lines(in_force(plan.guards() + store.held(), []))
-    guards, seconds = chat_guards(store, plan), durations(store.project.journal)
+def _audit(store: Store, plan: Plan) -> list[str]:
+    if not any(request.audited for request in rules.open_requests(plan)):
+        return []
+    summary = plan.feedback("", "audit")[-1:]
+    questions = [f"For the user: {question}" for question in questions_for_the_user(plan)]
+    return [describe_audit(store, plan), *questions, *(entry.text for entry in summary)]
+
+
+def _guards(store: Store, plan: Plan, absent: dict[str, str], *, in_run: bool) -> list[str]:
+    """List the guards, after any advice about them. A run's Planner cannot retire one."""
+    guards = guards_for(store, plan, absent=absent)
+    advice = []
+    if all(guards.values()):
+        from padwork.checkout.manifests import suggest_checks
+
+        advice.append("There is no Standing Check. Make the whole test suite one, so that each test runs only once.")
+        if suggested := suggest_checks(store.project.root):
+            advice.append(f"The project's files suggest {join_some(map(code_span, suggested))}.")
+    seconds = durations(store.project.journal)
     took = sum(seconds.get(command, 0) for command in guards)
-    advice = f"They have grown slow ({took:.0f} s). Fold them into one with `pad guard`, then `pad retire` the rest."
-    held = "To end one that was edited by hand: `pad retire CHECK --reason` or `pad amend ID --reason`."
-    notes = present(took > store.project.settings.slow_after and advice, store.held() and held)
-    return notes + guard_lines(guards)
-
-
-def guard_lines(guards: dict[str, str]) -> list[str]:
-    return [f"- {code_span(command)}{owner and f' ({owner})'}" for command, owner in guards.items()]
-
-
-def judge_brief(store: Store, plan: Plan, task: Task, flags: Sequence[str], patch: str, ending: str) -> str:
-    said = plan.feedback(task.id, "answer", "rejected", "amended", "note", "handoff")
-    submissions = store.project.journal.events(task=task.id, kind="submitted", limit=1)
-    printed = [
-        f"{clip(code_span(check['command']), 200)} passed:\n{clip(check['output'], 500, keep_end=True)}".strip()
-        for event in submissions
-        for check in event.data["checks"]
-    ]
-    topics = [
-        Topic("Why it needs a verdict", [f"- {flag}" for flag in flags], 900, "pad brief planner"),
-        Topic("What was said (a handoff is a claim)", _entries(said), 1800, f"pad show {task.id}", latest=True),
-        Topic("What its checks printed", printed, 1200, f"pad log {task.id} submitted --json", grows=False),
-        _prose(plan, Part.GOAL, "Goal", 600)._replace(grows=False),
-        _prose(plan, Part.TOOLS, "This project's tools", 400),
-        Topic("The diff", present(patch), 7000, f"pad show {task.id} --diff"),
-    ]
-    return _join([plan.source(task.id), *fit(topics, PLANNER_BYTES - size(ending) - 10), ending])
-
-
-def tally(tasks: Iterable[Task]) -> str:
-    counts = Counter(task.state for task in tasks)
-    return ", ".join(f"{counts[state]} {state}" for state in State if counts[state]) or "no tasks"
-
-
-def board_lines(plan: Plan, tasks: Iterable[Task], in_full: int) -> list[str]:
-    """Those that want attention, then those to do, then the done, latest first. Past `in_full`, only their ids."""
-    groups: dict[State, list[Task]] = {state: [] for state in BY_URGENCY}
-    for task in tasks:
-        groups[task.state].append(task)
-    groups[State.DONE].reverse()
-    ordered = [task for group in groups.values() for task in group]
-    return [_board_line(plan, task) for task in ordered[:in_full]] + [f"- {task.id}" for task in ordered[in_full:]]
-
-
-def _board_line(plan: Plan, task: Task) -> str:
-    state, mark = task.state, task.mark
-    waiting = rules.waiting_for(plan, task) if state is State.TODO else []
-    details = present(
-        f"- {task.id} {clip(' '.join(task.title.split()), 120)}",
-        state,
-        waiting and f"waits for {listed(waiting)}",
-        mark.branch and f"on {mark.branch}",
-        mark.failed and state not in CLOSED and f"{mark.failed} failed",
-        mark.basis != "checked" and state is State.DONE and mark.basis,
-    )
-    return " · ".join(details)
-
-
-def _prose(plan: Plan, part: Part, title: str, share: int) -> Topic:
-    return Topic(title, present(plan.prose(part)), share, f"pad show {part.name.lower()}")
-
-
-def _entries(entries: Iterable[Entry], limit: int = EXECUTOR_BYTES) -> list[str]:
-    return [f"- {f'{entry.task} {entry.kind}'.strip()}: {clip(entry.text, limit)}" for entry in entries]
-
-
-def _checks(checks: Iterable[str]) -> list[str]:
-    return [f"- Check: {code_span(check)}" for check in checks]
-
-
-def _join(texts: Iterable[str]) -> str:
-    return "\n\n".join(filter(None, texts))
+    if took > store.project.settings.slow_after and not in_run:
+        advice.append(f"They have grown slow ({took:.0f} s). `pad retire OLD... --for NEW` folds many into one.")
+    if store.held() and not in_run:
+        advice.append("To end one that was edited by hand: `pad retire CHECK --reason` or `pad amend ID --reason`.")
+    return advice + guard_lines(guards)

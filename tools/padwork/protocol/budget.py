@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from padwork.scratchpad.text import clip, size
-from padwork.workspace.reply import present
+from padwork.workspace.text import clip, non_empty, size
 
 _WORTH_SHOWING = 150
 
@@ -41,7 +40,7 @@ def _render(topic: Topic, room: int) -> str:
         kept, cut = _take(topic, room - size(head) - 2 - size(topic.more) - 50)
         left = len(topic.items) - len(kept)
         which = "earlier" if topic.latest else "more"
-        what = " and ".join(present(cut and "the rest of that", left and f"{left} {which}"))
+        what = " and ".join(non_empty(cut and "the rest of that", left and f"{left} {which}"))
         return "\n".join([head, *kept, f"(Left out: {what}. `{topic.more}`)"])
     return "\n".join([head, *kept])
 

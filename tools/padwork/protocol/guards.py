@@ -1,49 +1,46 @@
-"""Which checks are in force, and running them."""
+"""Which guards are in force, and how to speak of one that fails."""
 
-import os
-from collections.abc import Callable, Collection, Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping
 
-from padwork.scratchpad.board import State
+from padwork.checkout.results import Result
+from padwork.scratchpad.board import FLEET, State
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Guard
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
-from padwork.scratchpad.text import clip, code_span
-from padwork.workspace.checks import Result, durations, project_env, remember, run_check
-from padwork.workspace.errors import PadError
+from padwork.scratchpad.text import code_span
 from padwork.workspace.project import Project
+from padwork.workspace.text import clip
 
-TRAILER = "Padwork-Task"
-
-
-class Outcome(NamedTuple):
-    passed: list[Result]
-    flaky: list[str]
-    failure: Result | None
-
-
-def landed_on(project: Project, branch: str) -> list[str]:
-    """The tasks whose work is on a run's branch, and not yet in this checkout."""
-    from padwork.workspace.git import git
-
-    try:
-        trailers = f"--format=%(trailers:key={TRAILER},valueonly)"
-        return git(project.root, "log", trailers, f"HEAD..refs/heads/{branch}", "--").split()
-    except PadError:
-        return []  # the branch was deleted, so nothing excuses its guards
+Guards = Mapping[str, str]
+"""Each distinct command, with the first task that it protects. A plain Standing Check has "" for its task."""
 
 
 def unmerged(project: Project, plan: Plan) -> dict[str, str]:
-    """Task id -> the branch that has to be merged before chat can count on the task."""
-    branches = {task.mark.branch for task in plan.tasks.values()} - {""}
-    landed = {(task_id, branch) for branch in branches for task_id in landed_on(project, branch)}
-    return {task.id: task.mark.branch for task in plan.tasks.values() if (task.id, task.mark.branch) in landed}
+    """Return the tasks whose work is on a run's branch and not in this checkout, each with that branch."""
+    branches = {task.mark.branch for task in plan.tasks.values()} - {"", FLEET}
+    if not branches:
+        return {}
+    from padwork.checkout.merged import unmerged_tasks
+
+    waiting = {(task_id, branch) for branch in branches for task_id in unmerged_tasks(project.root, branch)}
+    return {task.id: task.mark.branch for task in plan.tasks.values() if (task.id, task.mark.branch) in waiting}
 
 
-def in_force(guards: Iterable[Guard], tasks: Iterable[Task], left_out: Collection[str] = ()) -> dict[str, str]:
-    """Each distinct command, with the first task that it protects. Those that `tasks` replace are suspended."""
-    suspended = {old for task in tasks for old in task.replaced}.union(left_out)
+def standing_guards(store: Store, plan: Plan, absent: Collection[str]) -> list[Guard]:
+    """Return the guards of the work that is in the code, including those that were removed by hand.
+
+    `absent` names the tasks whose work is elsewhere. Work in review has already suspended the guards that it replaces.
+    """
+    submitted = (task for task in plan.tasks.values() if task.mark.state is State.REVIEW and task.id not in absent)
+    replaced = {old for task in submitted if task.mark.pin == task.pin for old in task.replaced}
+    left_out = replaced.union(absent)
+    return [guard for guard in plan.guards() + store.held() if guard.task not in left_out]
+
+
+def in_force(guards: Iterable[Guard], tasks: Iterable[Task] = ()) -> dict[str, str]:
+    """Return the guards that bind work on these tasks: all but those that the tasks replace."""
+    suspended = {old for task in tasks for old in task.replaced}
     found: dict[str, str] = {}
     for command, owner in guards:
         if owner not in suspended and not found.get(command):
@@ -51,58 +48,28 @@ def in_force(guards: Iterable[Guard], tasks: Iterable[Task], left_out: Collectio
     return found
 
 
-def chat_guards(store: Store, plan: Plan, tasks: Iterable[Task] = ()) -> dict[str, str]:
-    """The guards for work on `tasks` in this checkout, where the work under review is present too."""
-    away = unmerged(store.project, plan)
-    submitted = (task for task in plan.tasks.values() if task.mark.state is State.REVIEW and task.id not in away)
-    confirmed = [task for task in submitted if task.mark.pin == task.pin]
-    return in_force(plan.guards() + store.held(), [*tasks, *confirmed], away)
+def guards_for(store: Store, plan: Plan, tasks: Iterable[Task] = (), absent: Collection[str] | None = None) -> Guards:
+    """Return the guards that work on these tasks must pass.
+
+    `absent` defaults to the tasks that this checkout has not merged. Finding those runs git, so pass it within an edit.
+    """
+    if absent is None:
+        absent = unmerged(store.project, plan)
+    return in_force(standing_guards(store, plan, absent), tasks)
 
 
-def fastest_first(project: Project, commands: Iterable[str]) -> list[str]:
-    seconds = durations(project.journal)
-    return sorted(commands, key=lambda command: seconds.get(command, 0))
-
-
-def run_checks(own: Iterable[str], guards: Iterable[str], run: Callable[[str], Result]) -> Outcome:
-    """Stop at the first failure. A guard that fails gets one more run, and is flaky if it passes that."""
-    passed: list[Result] = []
-    flaky: list[str] = []
-    own = dict.fromkeys(own)
-    for command in own | dict.fromkeys(guards):
-        result = run(command)
-        if not result.passed and command not in own and not result.could_not_run:
-            result = run(command)
-            if result.passed:
-                flaky.append(command)
-        if not result.passed:
-            return Outcome(passed, flaky, result)
-        passed.append(result)
-    return Outcome(passed, flaky, None)
-
-
-def runner(store: Store, tree: str) -> Callable[[str], Result]:
-    """Runs a check in the user's checkout, and remembers the result for `tree`."""
-    project = store.project
-    env = project_env(project.root, os.environ)
-
-    def run(command: str) -> Result:
-        result = run_check(command, project.root, project.settings, env)
-        remember(project.journal, tree, result)
-        return result
-
-    return run
-
-
-def describe_failure(plan: Plan, result: Result, guards: dict[str, str], own: Collection[str] = ()) -> str:
-    """What follows the command in a line about its failure."""
-    what = f"{'could not run' if result.could_not_run else 'failed'} (exit {result.code})"
-    if result.command not in guards or (result.command in own and not guards[result.command]):
+def describe_failure(plan: Plan, result: Result, guards: Guards, own: Collection[str] = ()) -> str:
+    """Return what follows the command in a line about its failure."""
+    verb = "could not run" if result.could_not_run else "failed"
+    what = f"{verb} (exit {result.code})"
+    owner = guards.get(result.command)
+    if owner is None or (result.command in own and not owner):
         return what
-    if not (owner := guards[result.command]):
+    if not owner:
         return f"{what}; it is a Standing Check"
-    task = plan.find(owner)
-    return f"{what}; it protects {owner}" + (f' "{clip(task.title, 100)}"' if task else "")
+    if task := plan.find(owner):
+        return f'{what}; it protects {owner} "{clip(task.title, 100)}"'
+    return f"{what}; it protects {owner}"
 
 
 def show_failure(result: Result, description: str) -> str:
@@ -111,3 +78,7 @@ def show_failure(result: Result, description: str) -> str:
 
 def show_flaky(flaky: Iterable[str]) -> list[str]:
     return [f"Flaky: {code_span(command)} failed once, then passed." for command in flaky]
+
+
+def guard_lines(guards: Guards) -> list[str]:
+    return [f"- {code_span(command)}" + (f" ({owner})" if owner else "") for command, owner in guards.items()]

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from padwork.scratchpad.text import clip
+from padwork.workspace.text import clip
 
 # The first five letters of a word stand for all its forms; Chinese and Japanese go by the character.
 _STEM = r"(?<![^\W\d_\u3040-\u9fff])[^\W\d_\u3040-\u9fff]{3,5}|[\u3040-\u9fff]"

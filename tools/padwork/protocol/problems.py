@@ -21,21 +21,35 @@ def problems(store: Store, plan: Plan) -> list[str]:
 
 
 def plan_problems(plan: Plan) -> list[str]:
-    open_tasks = {task.id: task for task in plan.open_tasks()}
-    faults = [*plan.faults, *_circle(plan, open_tasks)]
-    for task in open_tasks.values():
+    faults = [*plan.faults, *needs_faults(plan)]
+    for task in plan.open_tasks():
         faults += _task_faults(plan, task)
-    return [f"Line {fault.line}: {fault.text}." if fault.line else f"{fault.text}." for fault in sorted(faults)]
+    return [describe_fault(fault) for fault in sorted(faults)]
+
+
+def describe_fault(fault: Fault) -> str:
+    return f"Line {fault.line}: {fault.text}." if fault.line else f"{fault.text}."
+
+
+def needs_faults(plan: Plan) -> Iterator[Fault]:
+    """Yield each `Needs` that can never be met."""
+    open_tasks = {task.id: task for task in plan.open_tasks()}
+    yield from _circle(plan, open_tasks)
+    for task in open_tasks.values():
+        line = plan.places[task.id].block.number
+        for need in task.needs:
+            found = plan.find(need)
+            if not found:
+                yield Fault(line, f"{task.id} needs {need}, which is no task; correct its `Needs`")
+            elif found.mark.state is State.DROPPED:
+                yield Fault(line, f"{task.id} needs {need}, which was dropped; correct its `Needs`")
 
 
 def _task_faults(plan: Plan, task: Task) -> Iterator[Fault]:
     line = plan.places[task.id].block.number
-    for label, ids in (("Needs", task.needs), ("Replaces", task.replaces)):
-        for other in ids:
-            if not (found := plan.find(other)):
-                yield Fault(line, f"{task.id} {label.lower()} {other}, which is no task; correct its `{label}`")
-            elif found.mark.state is State.DROPPED and label == "Needs":
-                yield Fault(line, f"{task.id} needs {other}, which was dropped; correct its `Needs`")
+    for other in task.replaces:
+        if not plan.find(other):
+            yield Fault(line, f"{task.id} replaces {other}, which is no task; correct its `Replaces`")
     if task.mark.pin and task.mark.pin != task.pin:
         yield Fault(
             line, f"{task.id}'s checks changed after it started; put them back, or have the Planner confirm them"

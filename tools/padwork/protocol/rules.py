@@ -5,10 +5,11 @@ from typing import Any
 
 from padwork.scratchpad.board import CLOSED, State
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.reading import has_passed
-from padwork.scratchpad.task import LABELS, Task
+from padwork.scratchpad.reading import FeedbackKind, has_passed, passed_checks
+from padwork.scratchpad.requests import Request, RequestStage
+from padwork.scratchpad.task import LABELS, Task, check_digest
 from padwork.scratchpad.text import code_span
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
 
 SAME_FAILURES = 3
 ALL_FAILURES = 7
@@ -18,9 +19,25 @@ _STATUS = "`pad status` shows the board."
 
 
 def waiting_for(plan: Plan, task: Task) -> list[str]:
-    """The tasks that must close first: what it needs, and a sub-planner's children."""
-    needs = [need for need in task.needs if not (found := plan.find(need)) or found.state is not State.DONE]
+    """Return what the task cannot start without: its unmet needs, and a sub-planner's open children."""
+    needs = [need for need in task.needs if not _can_build_on(plan.find(need))]
     return needs + [child.id for child in children(plan, task) if child.state not in CLOSED]
+
+
+def _can_build_on(task: Task | None) -> bool:
+    return task is not None and (task.state is State.DONE or is_cleanly_submitted(task))
+
+
+def is_cleanly_submitted(task: Task) -> bool:
+    """Tell whether the task is in review with no flag, and as it was when it was submitted."""
+    mark = task.mark
+    was_examined = mark.state is State.REVIEW and bool(mark.proof)
+    return was_examined and not mark.flagged and mark.pin == task.pin
+
+
+def needs_not_done(plan: Plan, task: Task) -> list[str]:
+    """Return what must be accepted before the task is."""
+    return [need for need in task.needs if need in plan.tasks and plan.tasks[need].state not in CLOSED]
 
 
 def children(plan: Plan, task: Task) -> list[Task]:
@@ -34,7 +51,7 @@ def is_ready(plan: Plan, task: Task) -> bool:
 def in_state(plan: Plan, task_id: str, *states: State, fix: str = _STATUS) -> Task:
     task = plan.task(task_id)
     if task.state not in states:
-        raise PadError(f"{task.id} is {task.state}, not {' or '.join(states)}.", fix)
+        raise PadError(f"{task.id} is {task.state}, not {' or '.join(states)}.", fix, ErrorKind.WRONG_STATE)
     return task
 
 
@@ -44,14 +61,14 @@ def current(plan: Plan) -> list[Task]:
     return sorted((task for task in doing if not task.mark.branch), key=lambda task: task.mark.ticked)
 
 
-def said(text: str, what: str) -> str:
+def require_text(text: str, what: str) -> str:
     if not text.strip():
-        raise PadError(f"The {what} is empty.", "say it in a few words.")
+        raise PadError(f"The {what} is empty.", "say it in a few words.", ErrorKind.BAD_INPUT)
     return text
 
 
 def add(plan: Plan, draft: Task, parent: str = "") -> Task:
-    said(draft.title, "title")
+    require_text(draft.title, "title")
     _require_tasks(plan, draft.needs + draft.replaces)
     task = plan.add(draft._replace(id=plan.next_id(parent)))
     _refuse_circle(plan, task)
@@ -59,10 +76,18 @@ def add(plan: Plan, draft: Task, parent: str = "") -> Task:
     return task
 
 
+def link(plan: Plan, task_id: str, *, needs: tuple[str, ...], replaces: tuple[str, ...]) -> Task:
+    """Give a task that was just added its `Needs` and `Replaces`, which may name tasks that were added after it."""
+    _require_tasks(plan, needs + replaces)
+    task = plan.change(task_id, needs=needs, replaces=replaces)
+    _refuse_circle(plan, task)
+    return task
+
+
 def amend(plan: Plan, task_id: str, reason: str, **fields: Any) -> Task:
-    """Change a task, pin its checks as they now stand, and reopen it if it was blocked."""
+    """Change a task, pin its checks as they now stand, and reopen it if it was blocked or must now do more."""
     before = plan.task(task_id)
-    said(reason, "reason")
+    require_text(reason, "reason")
     _require_tasks(plan, (*fields.get("needs", ()), *fields.get("replaces", ())))
     task = plan.change(before.id, **fields)
     _refuse_circle(plan, task)
@@ -71,26 +96,41 @@ def amend(plan: Plan, task_id: str, reason: str, **fields: Any) -> Task:
     for check in before.own_checks:
         if check not in task.own_checks:  # on a line of its own, which no Executor takes for a requirement
             plan.note(task.id, "retired", f"{code_span(check)} by that amendment")
-    if before.state in (State.BLOCKED, State.DROPPED):
-        _reopen(plan, task)
-    if has_passed(before) and task.state is not State.DONE:
-        return plan.mark(task.id, state=State.REVIEW, ticked=False, pin=task.pin, stamp="")
-    return plan.mark(task.id, pin=task.pin) if task.mark.pin or task.state is State.DOING else plan.tasks[task.id]
+    must_do_more = has_passed(before) and (task.terms != before.terms or before.state is State.TODO)
+    if before.state in (State.BLOCKED, State.DROPPED) or must_do_more:
+        task = _reopen(plan, task)
+    elif has_passed(before) and task.state is not State.DONE:
+        return _back_to_review(plan, before, task)
+    if task.mark.pin or task.state is State.DOING:
+        return plan.mark(task.id, pin=task.pin)
+    return task
+
+
+def _back_to_review(plan: Plan, before: Task, task: Task) -> Task:
+    """A check that the task has gained has never passed, so it is no guard until the task is accepted."""
+    was_edited_by_hand = before.mark.pin != before.pin and before.mark.stamp != before.stamp
+    passed = () if was_edited_by_hand else passed_checks(before)
+    untried = tuple(check_digest(check) for check in task.checks if check not in passed)
+    proof = before.mark.proof if before.mark.pin == task.pin else ""
+    return plan.mark(task.id, state=State.REVIEW, ticked=False, pin=task.pin, stamp="", proof=proof, untried=untried)
 
 
 def _require_tasks(plan: Plan, ids: Collection[str]) -> None:
     for task_id in ids:
         if not (task := plan.find(task_id)):
-            raise PadError(f"There is no task {task_id}.", "name tasks by id, as in T1,T2; `pad status` lists them.")
+            fix = "name tasks by id, as in T1,T2; `pad status` lists them."
+            raise PadError(f"There is no task {task_id}.", fix, ErrorKind.NOT_FOUND)
         if task.state is State.DROPPED:
-            raise PadError(f"{task_id} was dropped.", "name another task, or none.")
+            raise PadError(f"{task_id} was dropped.", "name another task, or none.", ErrorKind.WRONG_STATE)
 
 
 def _refuse_circle(plan: Plan, task: Task) -> None:
     seen, ahead = set(), list(task.needs)
     while ahead:
         if (task_id := ahead.pop()) == task.id:
-            raise PadError(f"{task.id} would wait for itself through its needs.", "leave out one of them.")
+            raise PadError(
+                f"{task.id} would wait for itself through its needs.", "leave out one of them.", ErrorKind.BAD_INPUT
+            )
         if task_id not in seen and (need := plan.tasks.get(task_id)) and need.state not in CLOSED:
             seen.add(task_id)
             ahead += [*need.needs, *(child.id for child in children(plan, need))]
@@ -102,26 +142,39 @@ def drop(plan: Plan, task_id: str, reason: str) -> Task:
     for child in children(plan, task):
         if child.state not in CLOSED:
             drop(plan, child.id, reason)
-    plan.note(task.id, "dropped", said(reason, "reason"))
-    return plan.mark(task.id, state=State.DROPPED, ticked=False, pin="", stamp="", branch="")
+    plan.note(task.id, "dropped", require_text(reason, "reason"))
+    return _move(plan, task.id, State.DROPPED, pin="")
 
 
 def answer(plan: Plan, task_id: str, text: str) -> Task:
     task = in_state(plan, task_id, State.BLOCKED, State.TODO, State.DOING, State.REVIEW)
-    plan.note(task.id, "answer", said(text, "answer"))
+    plan.note(task.id, "answer", require_text(text, "answer"))
     return _reopen(plan, task) if task.state is State.BLOCKED else task
 
 
 def _reopen(plan: Plan, task: Task) -> Task:
-    return plan.mark(task.id, state=State.TODO, ticked=False, failed=0, reopened=task.mark.reopened + 1, branch="")
+    return _move(plan, task.id, State.TODO, failed=0, reopened=task.mark.reopened + 1)
+
+
+def _move(plan: Plan, task_id: str, state: State, **details: Any) -> Task:
+    """Put the task in a state that vouches for nothing, and clear what its last submission and its owner left."""
+    cleared = {"ticked": False, "stamp": "", "branch": "", "proof": "", "flagged": False, "terms": "", "untried": ()}
+    return plan.mark(task_id, state=state, **(cleared | details))
+
+
+def undo(plan: Plan, task_id: str, text: str) -> Task:
+    """Note that the task's changes were taken out, and reopen it unless it was dropped."""
+    plan.note(task_id, "undone", text)
+    task = plan.tasks[task_id]
+    return task if task.state is State.DROPPED else _move(plan, task_id, State.TODO)
 
 
 def reject(plan: Plan, task_id: str, reason: str) -> Task:
     task = in_state(plan, task_id, State.REVIEW)
-    return count_failure(plan, task.id, "rejected", said(reason, "reason"), then=State.TODO)
+    return count_failure(plan, task.id, "rejected", require_text(reason, "reason"), then=State.TODO)
 
 
-def count_failure(plan: Plan, task_id: str, kind: str, text: str, *, then: State, cause: str = "") -> Task:
+def count_failure(plan: Plan, task_id: str, kind: FeedbackKind, text: str, *, then: State, cause: str = "") -> Task:
     """Note a failed or rejected submission, and block the task when it has had too many.
 
     `cause` opens the note and tells one failure from another: a command in backticks, or "the agent".
@@ -134,24 +187,24 @@ def count_failure(plan: Plan, task_id: str, kind: str, text: str, *, then: State
         why = f"{cause} failed {repeats} times" if repeats >= SAME_FAILURES else f"{failed} submissions did not pass"
         plan.note(task_id, "blocked", why)
         then = State.BLOCKED
-    return plan.mark(task_id, state=then, ticked=False, failed=failed, stamp="", branch="")
+    return _move(plan, task_id, then, failed=failed)
 
 
 def claim(plan: Plan, task_id: str, branch: str = "") -> Task:
     """The pin is set once, so that releasing a task and starting it again cannot bless an edited check."""
     task = plan.tasks[task_id]
     plan.log(task.id, "started", task.title)
-    return plan.mark(task.id, state=State.DOING, ticked=False, stamp="", pin=task.mark.pin or task.pin, branch=branch)
+    return _move(plan, task.id, State.DOING, pin=task.mark.pin or task.pin, branch=branch)
 
 
 def release(plan: Plan, task_id: str) -> Task:
     plan.log(task_id, "released", "")
-    return plan.mark(task_id, state=State.TODO, ticked=False, branch="")
+    return _move(plan, task_id, State.TODO)
 
 
 def ask(plan: Plan, task_id: str, question: str) -> Task:
-    plan.note(task_id, "question", said(question, "question"))
-    return plan.mark(task_id, state=State.BLOCKED, ticked=False, branch="")
+    plan.note(task_id, "question", require_text(question, "question"))
+    return _move(plan, task_id, State.BLOCKED)
 
 
 def hand_in(plan: Plan, task_id: str, handoff: str) -> Task:
@@ -160,20 +213,25 @@ def hand_in(plan: Plan, task_id: str, handoff: str) -> Task:
     return plan.mark(task_id, state=State.REVIEW, ticked=False)
 
 
-def accept(plan: Plan, task_id: str, note: str = "", branch: str = "") -> Task:
+def accept(plan: Plan, task_id: str, note: str = "", branch: str = "", proof: str = "unknown") -> Task:
     """Stamp a task whose checks the caller has seen pass, and retire the checks that it replaces."""
     task = plan.tasks[task_id]
     for old in task.replaced:
-        for check in plan.tasks[old].checks if old in plan.tasks else ():
+        for check in passed_checks(plan.tasks[old]) if old in plan.tasks else ():
             _retire_from(plan, plan.tasks[old], check, f"replaced by {task.id}")
     plan.end_standing(lambda guard: guard.task in task.replaced)
-    (plan.note if note.strip() else plan.log)(task.id, "accepted", note)
+    if note.strip():
+        plan.note(task.id, "accepted", note)
+    else:
+        plan.log(task.id, "accepted", "")
+    advance_requests(plan, RequestStage.ACCEPTED)
     basis = "checked" if task.own_checks else "unchecked"
-    return plan.mark(task.id, state=State.DONE, ticked=True, pin="", basis=basis, stamp=task.stamp, branch=branch)
+    vouched = {"basis": basis, "stamp": task.stamp, "terms": task.terms, "proof": proof}
+    return _move(plan, task.id, State.DONE, ticked=True, pin="", branch=branch, **vouched)
 
 
 def retire(plan: Plan, command: str, reason: str) -> None:
-    said(reason, "reason")
+    require_text(reason, "reason")
     owners = [task for task in plan.tasks.values() if has_passed(task) and command in task.checks]
     for task in owners:
         _retire_from(plan, task, command, reason)
@@ -188,3 +246,27 @@ def _retire_from(plan: Plan, before: Task, command: str, reason: str) -> None:
     pin = task.pin if before.mark.pin == before.pin else before.mark.pin
     plan.mark(task.id, pin=pin, stamp=task.stamp if before.mark.stamp == before.stamp else before.mark.stamp)
     plan.note(task.id, "retired", f"{code_span(command)} {reason}")
+
+
+def open_requests(plan: Plan) -> list[Request]:
+    return [request for request in plan.requests.values() if request.stage is not RequestStage.CLOSED]
+
+
+def requests_at(plan: Plan, *stages: RequestStage) -> list[Request]:
+    return [request for request in plan.requests.values() if request.stage in stages]
+
+
+def add_request(plan: Plan, request: Request) -> None:
+    """Add a request's line. If no task is open, the requests that have had their work are closed by it."""
+    if request.path and not plan.open_tasks():
+        for finished in requests_at(plan, RequestStage.ACCEPTED):
+            plan.put_request(finished._replace(stage=RequestStage.CLOSED))
+    plan.put_request(request)
+    plan.log("", "request", request.first_words)
+
+
+def advance_requests(plan: Plan, stage: RequestStage) -> None:
+    """Note that a task was started or accepted, for the requests that were waiting for just that."""
+    waiting = RequestStage.NEW if stage is RequestStage.STARTED else RequestStage.STARTED
+    for request in requests_at(plan, waiting):
+        plan.put_request(request._replace(stage=stage))

@@ -1,56 +1,109 @@
-"""`pad verify`: the only thing that says that the goal is complete."""
+"""`pad verify`, the only thing that says that the goal is complete, and `pad check`, its quick relative."""
 
-from padwork.protocol.anyone import whose_turn
-from padwork.protocol.guards import (
-    chat_guards,
-    describe_failure,
-    fastest_first,
-    run_checks,
-    runner,
-    show_failure,
-    show_flaky,
-    unmerged,
-)
-from padwork.scratchpad.losses import listed
+import time
+
+from padwork.checkout.batch import Outcome
+from padwork.checkout.results import Result
+from padwork.checkout.snapshot import Snapshot
+from padwork.checkout.working_files import WorkingFiles
+from padwork.protocol import rules
+from padwork.protocol.guards import Guards, describe_failure, guards_for, show_failure, show_flaky, unmerged
+from padwork.protocol.requests import for_the_user
+from padwork.protocol.turns import VERIFICATION, Verification, describe_audit, next_turn
+from padwork.scratchpad.plan import Plan
+from padwork.scratchpad.requests import RequestStage
 from padwork.scratchpad.store import Store, refuse_faults, refuse_unattended
-from padwork.scratchpad.text import clip
 from padwork.scratchpad.versions import digest
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.reply import Reply
-from padwork.workspace.tree import Trees
+from padwork.workspace.text import clip, counted, join_some, non_empty
 
 _LINES_SHOWN = 30
 _OUTPUTS_SHOWN = 3
 
 
-def verify(store: Store) -> Reply:
+def check(store: Store) -> Reply:
+    """Run the guards as `submit` does, with each test run once."""
     refuse_unattended()
     plan = refuse_faults(store.read(), store.project)
-    guards, (prose, criteria) = chat_guards(store, plan), plan.criteria()
-    if not (commands := fastest_first(store.project, guards | dict.fromkeys(criteria))):
+    guards = guards_for(store, plan, rules.current(plan))
+    files = WorkingFiles(store.project)
+    return guards_reply(plan, guards, files.check(files.snapshot(), [], guards).outcome)
+
+
+def guards_reply(plan: Plan, guards: Guards, outcome: Outcome) -> Reply:
+    failure = outcome.failure
+    lines = show_flaky(outcome.flaky)
+    data = {"passed": not failure, "guards": list(guards), "flaky": outcome.flaky, "failure": None}
+    if not failure:
+        return Reply("\n".join([*lines, f"{counted(len(guards), 'guard')} passed."]), data)
+    description = describe_failure(plan, failure, guards)
+    details = failure._asdict() | {"why": description, "task": guards.get(failure.command, "")}
+    return Reply("\n".join([*lines, show_failure(failure, description)]), data | {"failure": details}, ok=False)
+
+
+def verify(store: Store) -> Reply:
+    """Run every guard and every check of the criteria, afresh and alone."""
+    refuse_unattended()
+    plan = refuse_faults(store.read(), store.project)
+    absent = unmerged(store.project, plan)
+    guards = guards_for(store, plan, absent=absent)
+    prose, criteria = plan.criteria()
+    commands = list(dict.fromkeys([*guards, *criteria]))
+    if not commands:
         cause = "There is nothing to run: no guard, and no check among the success criteria."
-        raise PadError(cause, "have the Planner give the tasks or the criteria a check.")
-    run = runner(store, Trees.of(store.project).snapshot())
-    outcomes = [run_checks([], [command], run) for command in commands]
+        raise PadError(cause, "have the Planner give the tasks or the criteria a check.", ErrorKind.NOT_FOUND)
+    files = WorkingFiles(store.project)
+    now = files.snapshot()
+    outcomes = files.check_each_alone(now, commands)
     failures = [outcome.failure for outcome in outcomes if outcome.failure]
     flaky = [command for outcome in outcomes for command in outcome.flaky]
+    open_ids = list(dict.fromkeys([*(task.id for task in plan.open_tasks()), *absent]))
+    unmet = [request.first_words for request in rules.requests_at(plan, RequestStage.NEW, RequestStage.STARTED)]
+    is_complete = not (failures or open_ids or unmet)
     unverified = [line.strip().removeprefix("- ") for line in prose.splitlines() if line.strip()]
-    open_ids = [task.id for task in plan.open_tasks()] + [*unmerged(store.project, plan)]
+    score = f"{len(commands) - len(failures)} of {len(commands)} checks passed"
+    journal = store.project.journal
+    journal.record("verified", text=score)
+    failed = [failure.command for failure in failures]
+    journal.write(VERIFICATION, Verification(digest(plan.text()), failed, is_complete, time.time()))
 
-    lines = show_flaky(flaky)
+    lines = [*show_flaky(flaky), *_failure_lines(plan, guards, failures)]
+    lines += [f"Unverified (prose, so judge it yourself): {clip(text, 300)}" for text in unverified[:_LINES_SHOWN]]
+    needed = [] if failures else _uncommitted_but_needed(files, now, commands)
+    if needed:
+        lines.append(f"The checks pass only thanks to files that are not committed: {join_some(needed)}.")
+    if is_complete:
+        lines += [f"The goal is complete: {score}, and no task is open. {describe_audit(store, plan)}".strip()]
+        lines += [*for_the_user(plan), "Next: tell the user."]
+    else:
+        reasons = non_empty(
+            score,
+            open_ids and f"open or unmerged: {join_some(open_ids)}",
+            unmet and f'no work has been accepted for "{unmet[-1]}"',
+        )
+        lines += [f"Not complete: {'; '.join(reasons)}.", f"Next: {next_turn(store, plan, absent)}"]
+    data = {
+        "passed": not failures,
+        "complete": is_complete,
+        "open": open_ids,
+        "flaky": flaky,
+        "checks": commands,
+        "failures": [failure._asdict() for failure in failures],
+        "unverified": unverified,
+        "uncommitted": needed,
+        "audited": any(request.audited for request in rules.open_requests(plan)),
+    }
+    return Reply("\n".join(lines), data, ok=is_complete)
+
+
+def _failure_lines(plan: Plan, guards: Guards, failures: list[Result]) -> list[str]:
+    lines = []
     for count, failure in enumerate(failures[:_LINES_SHOWN]):
         shown = failure if count < _OUTPUTS_SHOWN else failure._replace(output="")
         lines.append(show_failure(shown, describe_failure(plan, failure, guards)))
-    lines += [f"Unverified (prose, so judge it yourself): {clip(text, 300)}" for text in unverified[:_LINES_SHOWN]]
-    score = f"{len(commands) - len(failures)} of {len(commands)} checks passed"
-    store.project.journal.record("verified", text=score)
-    store.project.journal.put("verified", None if failures or open_ids else digest(plan.text()))
-    if open_ids:
-        lines += [f"Not complete: {score}; open or unmerged: {listed(open_ids)}.", f"Next: {whose_turn(store, plan)}"]
-    elif failures:
-        lines += [f"Not complete: {score}.", "Next: the Planner's turn, to plan the fix."]
-    else:
-        lines += [f"The goal is complete: {score}, and no task is open.", "Next: tell the user."]
-    data = {"passed": not failures, "complete": not (failures or open_ids), "open": open_ids, "flaky": flaky}
-    data |= {"checks": commands, "failures": [failure._asdict() for failure in failures], "unverified": unverified}
-    return Reply("\n".join(lines), data, ok=not failures)
+    return lines
+
+
+def _uncommitted_but_needed(files: WorkingFiles, now: Snapshot, commands: list[str]) -> list[str]:
+    return []

@@ -5,17 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from padwork.protocol.guards import chat_guards, describe_failure, unmerged
-from padwork.protocol.messages import latest_messages
+from padwork.protocol.guards import describe_failure, guards_for, unmerged
 from padwork.protocol.problems import problems
 from padwork.report.history import History
 from padwork.scratchpad.board import State
-from padwork.scratchpad.losses import listed
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Entry
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import code_span
+from padwork.workspace.text import join_some
 
 # Each kind of call on a person, in order -> its colour.
 KINDS = {
@@ -58,7 +57,7 @@ def _waiting(task: Task, entries: list[Entry], branch: str) -> Item:
 
 
 def _failing(store: Store, plan: Plan, history: History) -> Iterator[Item]:
-    guards = chat_guards(store, plan) if history.failing else {}
+    guards = guards_for(store, plan) if history.failing else {}
     for result in history.failing:
         if result.command in guards:
             text = f"When it last ran, {code_span(result.command)} {describe_failure(plan, result, guards)}."
@@ -67,7 +66,11 @@ def _failing(store: Store, plan: Plan, history: History) -> Iterator[Item]:
 
 def _stopped(store: Store, history: History) -> Iterator[Item]:
     if run := history.last_run():
-        yield from (Item("question", text) for text in latest_messages(store.project.journal, run.data["began"]))
+        yield from (
+            Item("question", event.text)
+            for event in store.project.journal.events(kind="message", limit=2)
+            if event.at >= run.data["began"]
+        )
         if not run.data["done"]:
             yield Item("stopped", f"The run ended before all was done. {run.text}", ["pad run"])
 
@@ -78,5 +81,5 @@ def _merges(plan: Plan, away: Mapping[str, str]) -> Iterator[Item]:
         if plan.tasks[task_id].state is State.DONE:
             landed[branch].append(task_id)
     for branch, ids in landed.items():
-        text = f"Landed on {code_span(branch)}, and not yet in your checkout: {listed(ids)}."
+        text = f"Landed on {code_span(branch)}, and not yet in your checkout: {join_some(ids)}."
         yield Item("merge", text, [f"git merge {shlex.quote(branch)}"])

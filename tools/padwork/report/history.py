@@ -4,9 +4,10 @@ import json
 from collections import defaultdict
 from typing import NamedTuple
 
+from padwork.checkout.results import latest_results
+from padwork.protocol.submissions import SUBMISSION
 from padwork.scratchpad.board import State
 from padwork.scratchpad.plan import Plan
-from padwork.workspace.checks import Result
 from padwork.workspace.journal import Event, Journal
 
 _QUERY = """SELECT at, kind, task, CASE kind WHEN 'attempt' THEN '' ELSE text END, data FROM events WHERE kind IN
@@ -37,8 +38,8 @@ class History:
     def __init__(self, journal: Journal, plan: Plan) -> None:
         self.events = [Event._make((*row[:4], json.loads(row[4]))) for row in journal.sql(_QUERY)]
         self.spans = _spans(self.events, plan)
-        failing = journal.sql("SELECT command, code, seconds, output FROM results WHERE code != 0")
-        self.failing = [Result._make(row) for row in failing]
+        self.submissions = journal.read_all(SUBMISSION)
+        self.failing = [dated.result for dated in latest_results(journal).values() if not dated.result.passed]
         """The checks that failed when they last ran in this checkout."""
         self._by_task: dict[str, list[Event]] = defaultdict(list)
         for event in self.events:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from padwork.llm import spend
-from padwork.protocol.anyone import whose_turn
+from padwork.protocol.turns import next_turn
 from padwork.report import tasks
 from padwork.report.attention import KINDS, Item, needs_you
 from padwork.report.graph import graph
@@ -23,8 +23,8 @@ from padwork.scratchpad.reading import Entry
 from padwork.scratchpad.store import Store
 from padwork.workspace.errors import PadError
 from padwork.workspace.files import write_text
-from padwork.workspace.keys import redact
 from padwork.workspace.reply import Reply
+from padwork.workspace.secrets import redact
 
 # Control characters, halves of a surrogate pair, and the marks that make text read in another order than it runs.
 _UNSHOWABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
@@ -79,7 +79,7 @@ def _document(title: str, body: Html) -> str:
 
 def _body(store: Store, plan: Plan, history: History, said: Mapping[str, list[Entry]], items: list[Item]) -> Html:
     sections = {
-        "Needs you": _attention(plan, items) or tag("p.calm", "Nothing. Next: ", words(whose_turn(store, plan))),
+        "Needs you": _attention(plan, items) or tag("p.calm", "Nothing. Next: ", words(str(next_turn(store, plan)))),
         "Board": tasks.board(plan),
         "Graph": graph(plan),
         "Timeline": timeline(history),

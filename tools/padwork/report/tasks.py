@@ -6,13 +6,12 @@ from padwork.protocol import rules
 from padwork.report.history import History
 from padwork.report.markup import Content, Html, clock, count, duration, folded, link, tag, words
 from padwork.scratchpad.board import BY_URGENCY, State
-from padwork.scratchpad.losses import listed
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Entry
 from padwork.scratchpad.task import LABELS, Task
 from padwork.scratchpad.text import code_span
 from padwork.workspace.journal import Event
-from padwork.workspace.reply import present
+from padwork.workspace.text import join_some, non_empty
 
 _CARDS = 6
 _OUTPUTS = 3
@@ -22,7 +21,7 @@ def card(plan: Plan, task: Task) -> Html:
     state, standing = task.state, str(task.state)
     if state is State.TODO:
         waiting = rules.waiting_for(plan, task)
-        standing = f"waits for {listed(waiting, 3)}" if waiting else "ready"
+        standing = f"waits for {join_some(waiting, 3)}" if waiting else "ready"
     head = tag("span.head", tag("b", task.id), " ", tag("small", " · ".join([standing, *_remarks(task)])))
     return link(task.id, head, " ", tag("span.title", task.title), classes=f".card.{state}")
 
@@ -30,7 +29,7 @@ def card(plan: Plan, task: Task) -> Html:
 def _remarks(task: Task) -> list[str]:
     mark = task.mark
     is_unusual = task.state is State.DONE and mark.basis != "checked"
-    return present(mark.failed and f"{mark.failed} failed", is_unusual and mark.basis)
+    return non_empty(mark.failed and f"{mark.failed} failed", is_unusual and mark.basis)
 
 
 def board(plan: Plan) -> Content:
@@ -71,12 +70,20 @@ def _fields(task: Task) -> Iterator[tuple[str, Content]]:
             yield label, [[tag("code", text), " "] for text in value]
         elif name not in ("checks", "once"):
             yield label, [tag("p.said", words(text)) for text in ([value] if isinstance(value, str) else value) if text]
-    yield "Board", " · ".join(present(task.mark.reopened and f"reopened {task.mark.reopened}", *task.mark.extra))
+    yield "Board", " · ".join(non_empty(task.mark.reopened and f"reopened {task.mark.reopened}", *task.mark.extra))
 
 
 def _evidence(task: Task, entries: Sequence[Entry], history: History) -> Iterator[tuple[str, Content]]:
     submitted, failures = history.of(task.id, "submitted")[-1:], history.failures(task.id)
     failed = [event for event, _ in failures]
+    if submission := history.submissions.get(task.id):
+        data: dict[str, object] = {
+            "checks": [result._asdict() for result in submission.results],
+            "flaky": submission.flaky,
+        }
+        data["changes"] = [str(change) for change in submission.changes or []]
+        submitted = [event._replace(data=data) for event in submitted]
+    submitted = [event for event in submitted if "checks" in event.data]
     yield "Checks", [_check(command, command in task.once, submitted, failed) for command in task.own_checks]
     for event in submitted:
         yield "Flaky", [tag("p", tag("code", command)) for command in event.data["flaky"]]

@@ -6,13 +6,13 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from padwork.protocol import anyone
+from padwork.protocol import queries
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.store import Store
 from padwork.workspace.errors import PadError
-from padwork.workspace.keys import redact
 from padwork.workspace.project import Project
 from padwork.workspace.reply import Reply
+from padwork.workspace.secrets import redact
 
 _PAUSE = 0.25
 _STYLES = {"blocked": "red", "review": "yellow", "doing": "blue", "done": "green", "dropped": "dim"}
@@ -42,7 +42,7 @@ def _boards(project: Project, everything: bool) -> Iterator[Reply]:
     while True:
         began = time.process_time()
         try:
-            reply = anyone.status(_Onlooker(Project(project.root)), everything)  # settings and state may change too
+            reply = queries.status(_Onlooker(Project(project.root)), everything)  # settings and state may change too
         except (PadError, OSError) as error:
             fault = error if isinstance(error, PadError) else PadError(f"{error}.")
             reply = Reply(f"Problem: {fault}", {"error": fault.cause, "next": fault.fix})

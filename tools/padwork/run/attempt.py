@@ -8,16 +8,20 @@ from pydantic import BaseModel, ConfigDict
 
 from padwork import agents
 from padwork.agents.answer import Answer, Ending
-from padwork.protocol.consult import Invalid, parse
-from padwork.protocol.guards import TRAILER, Outcome, run_checks
+from padwork.agents.ask_for_json import Invalid, parse
+from padwork.checkout.batch import Outcome, run_checks
+from padwork.checkout.diff import Change, changed_files
+from padwork.checkout.examine import Subject, examine
+from padwork.checkout.findings import Findings
+from padwork.checkout.merged import TASK_TRAILER
+from padwork.checkout.results import Result
+from padwork.checkout.trees import Trees, Work
+from padwork.checkout.worktrees import SetupFailed, Worktree, Worktrees
 from padwork.run.branch import commit
-from padwork.run.worktrees import SetupFailed, Worktree, Worktrees
-from padwork.scratchpad.text import clip
-from padwork.workspace.checks import Result
 from padwork.workspace.git import GitError
 from padwork.workspace.journal import Journal
 from padwork.workspace.process import Group
-from padwork.workspace.tree import Change, changes
+from padwork.workspace.text import clip
 
 ATTEMPT_TRAILER = "Padwork-Attempt"
 
@@ -39,11 +43,14 @@ class Job(Record):
     """The commit of the attempt before, which the prompt mentions."""
     prompt: str = ""
     checks: tuple[str, ...] = ()
+    guards: tuple[str, ...] = ()
+    """They run at landing. The files that they name are protected."""
+    scope: tuple[str, ...] = ()
 
     @property
     def message(self) -> str:
         subject = f"{self.task} {' '.join(self.title.split())[:200]}"
-        return f"{subject}\n\n{TRAILER}: {self.task}\n{ATTEMPT_TRAILER}: {self.id}\n"
+        return f"{subject}\n\n{TASK_TRAILER}: {self.task}\n{ATTEMPT_TRAILER}: {self.id}\n"
 
 
 class Report(Record):
@@ -56,6 +63,8 @@ class Report(Record):
     changes: list[Change] = []
     passed: list[Result] = []
     failure: Result | None = None
+    findings: Findings | None = None
+    """None until the work has been examined."""
 
 
 def keep_report(journal: Journal, job: Job, report: Report | None) -> None:
@@ -104,6 +113,7 @@ class Pool(Protocol):
 class LocalPool:
     def __init__(self, worktrees: Worktrees) -> None:
         self._worktrees, self._project = worktrees, worktrees.project
+        self._trees = Trees.of(worktrees.project)
 
     def run(self, job: Job, group: Group, keep: Callable[[Report], None]) -> Report:
         with self._worktrees.lease() as worktree:
@@ -114,7 +124,13 @@ class LocalPool:
             if read_handoff(report.answer.text).question:
                 return report
             outcome = self._check(job, report, worktree, group)
-        return report.model_copy(update={"passed": outcome.passed, "failure": outcome.failure, "ended": time.time()})
+            findings = None if outcome.failure else self._examine(job, report, outcome, worktree, group)
+        checked = {"passed": outcome.passed, "failure": outcome.failure, "findings": findings, "ended": time.time()}
+        return report.model_copy(update=checked)
+
+    def _examine(self, job: Job, report: Report, outcome: Outcome, worktree: Worktree, group: Group) -> Findings:
+        subject = Subject(Work(job.base, report.commit), tuple(outcome.passed), job.guards, job.scope)
+        return examine(self._project, self._trees, subject)
 
     def _work(self, job: Job, worktree: Worktree, group: Group) -> Report:
         settings, root, began = self._project.settings, self._project.root, time.time()
@@ -125,8 +141,7 @@ class LocalPool:
         if answer.ending is Ending.REPLIED:
             try:
                 made = commit(root, worktree.capture(job.base), job.message, job.base)
-                found, prefix = changes(self._worktrees.top, job.base, made), self._worktrees.prefix
-                changed = [change._replace(path=change.path.removeprefix(prefix)) for change in found]
+                changed = changed_files(self._trees, Work(job.base, made))
             except GitError as error:
                 answer = answer._replace(ending=Ending.FAILED, error=f"left its worktree unreadable: {error.cause}")
         worker = str(worktree.number)
@@ -140,7 +155,7 @@ class LocalPool:
                 worktree.reset(report.commit, group)
         except SetupFailed as error:
             return Outcome([], [], error.result)
-        return run_checks(job.checks, [], worktree.checker(group))
+        return run_checks(job.checks, [], worktree.runner(group))
 
     def is_under_way(self, job: Job) -> bool:
         return False

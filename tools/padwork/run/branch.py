@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from padwork.run.worktrees import NO_HOOKS, Worktrees
+from padwork.checkout.trees import NOBODY
+from padwork.checkout.worktrees import Worktrees, no_hooks
 from padwork.workspace.errors import PadError
 from padwork.workspace.git import GitError, git
 
-_NOBODY = {"NAME": "Padwork", "EMAIL": "padwork@localhost"}
 _REFLOG = "pad run"
 
 
@@ -24,7 +24,7 @@ def _identity(root: Path) -> dict[str, str]:
     with suppress(GitError):
         git(root, "var", "GIT_AUTHOR_IDENT")
         return {}
-    return {f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in _NOBODY.items()}
+    return NOBODY
 
 
 def commit(root: Path, tree: str, message: str, *parents: str) -> str:
@@ -86,7 +86,7 @@ class Branch:
                     "switch to another branch; `pad run` then resumes.",
                 )
         try:
-            git(self._root, "update-ref", "-m", _REFLOG, self._ref, to, self.tip, env=NO_HOOKS)
+            git(self._root, "update-ref", "-m", _REFLOG, self._ref, to, self.tip, env=no_hooks())
         except GitError:
             if find(self._root, self._ref) == self.tip:
                 raise
@@ -113,4 +113,4 @@ class Branch:
     def delete(self) -> None:
         """Unless it is checked out, or something else has moved it."""
         if find(self._root, self._ref) == self.tip:
-            git(self._root, "branch", "-q", "-D", self.name, ok=(0, 1), env=NO_HOOKS)
+            git(self._root, "branch", "-q", "-D", self.name, ok=(0, 1), env=no_hooks())

@@ -5,10 +5,12 @@ from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from padwork import agents
+from padwork.agents.ask_for_json import Invalid
+from padwork.checkout.merged import TASK_TRAILER
+from padwork.checkout.worktrees import Worktrees
 from padwork.llm.variables import Variables
 from padwork.protocol import rules
-from padwork.protocol.consult import Invalid
-from padwork.protocol.guards import TRAILER, in_force, show_failure, unmerged
+from padwork.protocol.guards import in_force, show_failure, unmerged
 from padwork.run import preflight, schedule
 from padwork.run.attempt import LocalPool, Pool
 from padwork.run.branch import Branch
@@ -19,17 +21,16 @@ from padwork.run.summary import summarise
 from padwork.run.thinkers import Thinkers
 from padwork.run.view import View
 from padwork.run.work import Shift
-from padwork.run.worktrees import Worktrees
 from padwork.scratchpad.board import State
-from padwork.scratchpad.losses import listed
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.store import Store, refuse_faults, refuse_unattended
-from padwork.scratchpad.text import clip, escape
+from padwork.scratchpad.text import escape
 from padwork.workspace.errors import PadError
 from padwork.workspace.process import Group
 from padwork.workspace.project import Project
-from padwork.workspace.reply import Reply, present
+from padwork.workspace.reply import Reply
+from padwork.workspace.text import clip, join_some, non_empty
 
 _OLDER = "Before that:"
 
@@ -93,7 +94,9 @@ class Cycles:
         open_ids = [task.id for task in plan.open_tasks()]
         guards = in_force(self._run.guards(plan), [])
         failure = self._lander.check_tip([*guards, *plan.criteria()[1]])
-        faults = present(open_ids and f"Still open: {listed(open_ids)}.", not plan.tasks and "No task was planned.")
+        faults = non_empty(
+            open_ids and f"Still open: {join_some(open_ids)}.", not plan.tasks and "No task was planned."
+        )
         if failure:
             what = "guard" if failure.command in guards else "success criterion"
             faults.append(show_failure(failure, f"fails, and is a {what}."))
@@ -137,7 +140,7 @@ def run_goal(
         branch = Branch(worktrees, identity.branch)
         branch.start_from(head)
         store.edit(lambda plan: _take_over(plan, options))
-        elsewhere = unmerged(project, plan).keys() - branch.landed(TRAILER, head).keys()
+        elsewhere = unmerged(project, plan).keys() - branch.landed(TASK_TRAILER, head).keys()
         away = frozenset(task_id for task_id in elsewhere if plan.tasks[task_id].state is State.DONE)
         caps = project.settings.run
         meter = Meter(project, options.workers or caps.workers, caps.max_calls or 100 + 3 * identity.open_tasks)

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
+from padwork.agents.ask_for_json import Invalid
+from padwork.agents.decision import Applied
 from padwork.protocol import rules
-from padwork.protocol.consult import Invalid
-from padwork.protocol.decision import Applied
 from padwork.run.attempt import Pool, keep_report, kept_report
 from padwork.run.landing import Candidate, Lander
 from padwork.run.ledger import Ledger, Work
@@ -28,7 +28,7 @@ def attempt(run: Run, pool: Pool, work: Work) -> Event:
 
 def judge(run: Run, thinkers: Thinkers, work: Work) -> Event:
     try:
-        verdict = thinkers.review(work.job.task, work.job.base, work.commit, work.flags)
+        verdict = thinkers.review(work.job.task, work.commit, work.flags)
     except Invalid as error:
         run.say(f"{work.job.task} has no verdict. {error.cause}")
         verdict = None

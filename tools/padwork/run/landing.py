@@ -4,12 +4,13 @@ from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from padwork.protocol.guards import Outcome, in_force, run_checks, show_failure
+from padwork.checkout.batch import Outcome, run_checks
+from padwork.checkout.results import Result
+from padwork.checkout.worktrees import SetupFailed, Worktrees
+from padwork.protocol.guards import in_force, show_failure
 from padwork.run.branch import Branch, Conflict, commit, merged_tree
-from padwork.run.worktrees import SetupFailed, Worktrees
 from padwork.scratchpad.reading import Guard
 from padwork.scratchpad.task import Task
-from padwork.workspace.checks import Result
 from padwork.workspace.errors import PadError
 from padwork.workspace.process import Group
 
@@ -45,7 +46,7 @@ class Lander:
         except SetupFailed as error:
             return Outcome([], [], error.result)
         fastest_first = sorted(commands, key=lambda command: self._seconds.get(command, 0))
-        outcome = run_checks([], fastest_first, self._worktree.checker(self._group))
+        outcome = run_checks([], fastest_first, self._worktree.runner(self._group))
         self._seconds |= {result.command: result.seconds for result in outcome.passed}
         return outcome
 

@@ -6,21 +6,24 @@ from enum import StrEnum
 
 from padwork import agents
 from padwork.agents.answer import Ending
-from padwork.protocol import rules
+from padwork.checkout.results import Result
+from padwork.protocol import acceptance, attempts, rules
 from padwork.protocol.briefs import executor_brief
+from padwork.protocol.evidence import evidence
 from padwork.protocol.guards import describe_failure, show_flaky
-from padwork.protocol.review import flags_for
+from padwork.protocol.submissions import SUBMISSION, Submission, record_failure, record_submission
 from padwork.run.attempt import Handoff, Job, Record, Report, keep_report, read_handoff
 from padwork.run.landing import Landing
 from padwork.run.state import Run
 from padwork.run.verdict import Verdict
 from padwork.scratchpad.board import State
-from padwork.scratchpad.losses import listed
 from padwork.scratchpad.plan import Plan
+from padwork.scratchpad.reading import FeedbackKind
+from padwork.scratchpad.requests import RequestStage
 from padwork.scratchpad.task import Task
-from padwork.scratchpad.text import clip, code_span
-from padwork.workspace.checks import Result
+from padwork.scratchpad.text import code_span
 from padwork.workspace.errors import PadError
+from padwork.workspace.text import clip, join_some
 
 
 class Stage(StrEnum):
@@ -139,7 +142,9 @@ class Ledger:
             self._run.meter.take_call()
             self._journal.put(f"run:tries:{task.id}", tries + 1)
             job = self._briefed(job, task, instructions)
+            self._journal.write(SUBMISSION.of(task.id), None)
         rules.claim(self.plan, task.id, self._run.branch.name)
+        rules.advance_requests(self.plan, RequestStage.STARTED)
         self._journal.put(f"run:landed:{task.id}", None)
         flags = [flag] if flag else []
         work = Work(
@@ -156,7 +161,16 @@ class Ledger:
         role = "executor" if task.role in ("", "judge") else task.role  # the Judge's agent may not change code
         self._journal.record("prompt", task.id, prompt, role=role)
         self.news.append(f"{task.id} started: {clip(task.title, 100)}")
-        return job.model_copy(update={"role": role, "prompt": prompt, "earlier": earlier, "checks": task.own_checks})
+        return job.model_copy(
+            update={
+                "role": role,
+                "prompt": prompt,
+                "earlier": earlier,
+                "checks": task.own_checks,
+                "scope": task.files,
+                "guards": tuple(guard.command for guard in self._run.guards(self.plan)),
+            }
+        )
 
     def attempted(self, job: Job, report: Report) -> None:
         answer, handoff = report.answer, read_handoff(report.answer.text)
@@ -196,11 +210,17 @@ class Ledger:
         else:
             if summary := handoff.summary():
                 self.plan.note(task.id, "handoff", summary)
-            checks, changes = [result._asdict() for result in report.passed], [str(c) for c in report.changes[:50]]
-            self._journal.record("submitted", task.id, summary, checks=checks, changes=changes, flaky=[])
-            edits = any(change.status != "A" for change in report.changes)  # only then can a guard's files matter
-            guards = [guard.command for guard in self._run.guards(self.plan)] if edits else []
-            flags = flags_for(task, report.changes, guards, self._run.project.settings)
+            branch = self._run.branch.name
+            attempts.withdraw(self._journal, task.id, branch)
+            attempt = attempts.Attempt(
+                task.id, branch, work.job.base, report.commit, task.pin, report.began, report.ended
+            )
+            attempts.record(self._journal, attempt)
+            if report.findings:
+                proof, found = report.findings
+                submission = Submission(task.pin, proof, found, report.changes, report.passed)
+                record_submission(self._journal, task.id, submission, summary)
+            flags = [flag.text for flag in evidence(self._run.store(), self.plan, task).flags]
             if self.has_judge and self._run.project.settings.run.judge_every_task:
                 flags = flags or ["every task gets a verdict"]
             stage = self._review_stage if flags else Stage.LAND
@@ -236,7 +256,7 @@ class Ledger:
         for task_id, paths in landing.conflicts.items():
             if self._take(jobs[task_id]):
                 self._journal.put(f"run:contested:{task_id}", paths[:50])
-                self._fail(task_id, f"it conflicts with work that landed meanwhile, in {listed(paths)}")
+                self._fail(task_id, f"it conflicts with work that landed meanwhile, in {join_some(paths)}")
         for task_id, (failure, guards) in landing.culprits.items():
             if self._take(jobs[task_id]):
                 self._fail_check(task_id, failure, {c: owner for c, owner in guards.items() if owner != task_id})
@@ -250,9 +270,7 @@ class Ledger:
             self.news.append(f"{job.task} landed as {commit[:7]}.")
 
     def finish(self, task_id: str, note: str = "") -> None:
-        task = rules.accept(self.plan, task_id, note, self._run.branch.name)
-        self._run.store().let_go(lambda guard: guard.task in task.replaces)
-        self._journal.put(f"start:{task_id}", None)
+        task = acceptance.accept(self._run.store(), self.plan, task_id, note, self._run.branch.name)
         self._journal.put(f"run:landed:{task_id}", task.pin)
 
     def _fail_check(self, task_id: str, failure: Result, guards: dict[str, str]) -> None:
@@ -264,9 +282,11 @@ class Ledger:
             output=failure.output,
         )
 
-    def _fail(self, task_id: str, text: str, *, kind: str = "failed", cause: str = "", output: str = "") -> None:
-        if kind == "failed":
-            self._journal.record("output", task_id, output)
-        task = rules.count_failure(self.plan, task_id, kind, text, then=State.TODO, cause=cause)
+    def _fail(
+        self, task_id: str, text: str, *, kind: FeedbackKind = "failed", cause: str = "", output: str = ""
+    ) -> None:
+        task = record_failure(
+            self._journal, self.plan, task_id, text, then=State.TODO, kind=kind, cause=cause, output=output
+        )
         fate = "is blocked" if task.state is State.BLOCKED else "goes back"
         self.news.append(f"{task_id} {fate}: {clip(f'{cause} {text}', 200)}")

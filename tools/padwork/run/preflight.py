@@ -10,17 +10,17 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 
+from padwork.checkout.padwork_files import is_padworks, written_by_init
+from padwork.checkout.snapshot import CACHES
 from padwork.protocol.guards import unmerged
-from padwork.protocol.problems import plan_problems
+from padwork.protocol.problems import describe_fault, needs_faults
 from padwork.run.branch import find, was_moved_by_a_run
-from padwork.run.own import is_padworks, touched_by_init
 from padwork.scratchpad.board import FLEET, State
-from padwork.scratchpad.losses import listed
 from padwork.scratchpad.plan import Plan
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.git import git, git_paths
 from padwork.workspace.project import Project
-from padwork.workspace.tree import CACHES
+from padwork.workspace.text import join_some
 
 
 class Identity(NamedTuple):
@@ -76,13 +76,12 @@ def require_fit(project: Project, plan: Plan, *, from_head: bool) -> str:
         raise PadError("A run starts from HEAD, and this repository has no commit.", "make one.")
     if not from_head and (dirty := _uncommitted(project)):
         fix = "commit it, or pass --from-head to leave it out."
-        raise PadError(f"A run starts from HEAD, and would not see the uncommitted work in {listed(dirty)}.", fix)
+        raise PadError(f"A run starts from HEAD, and would not see the uncommitted work in {join_some(dirty)}.", fix)
     for name in project.settings.run.copy:
         if not (root / name).exists() or ".." in name or os.path.isabs(name):
             raise PadError(f"[run] copy names {name}, which is not a path inside the project.", "correct it.")
-    for problem in plan_problems(plan):
-        if "`Needs`" in problem:
-            raise PadError(problem, "fix that, then run again.")
+    for fault in needs_faults(plan):
+        raise PadError(describe_fault(fault), "fix that, then run again.", ErrorKind.FAULTY_PLAN)
     return head
 
 
@@ -91,7 +90,8 @@ def _uncommitted(project: Project) -> list[str]:
     records = git_paths(project.root, "status", "--porcelain", "--no-renames", "--untracked-files=all", ".")
     changed = (record[3:] for record in records if not (record[0] == "?" and CACHES.search(record[3:])))
     paths = (path.removeprefix(prefix) for path in changed)
-    return [path for path in paths if not (is_padworks(project, path) or touched_by_init(project, path))]
+    from_init = written_by_init(project)
+    return [path for path in paths if not (is_padworks(project, path) or path in from_init)]
 
 
 def identify(project: Project, plan: Plan, head: str, wanted: str, *, new_goal: bool) -> Identity:

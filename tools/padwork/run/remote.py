@@ -4,9 +4,9 @@ import threading
 import time
 from pathlib import Path
 
+from padwork.checkout.worktrees import no_hooks
 from padwork.run.attempt import Job, Record, Report
 from padwork.run.branch import commit
-from padwork.run.worktrees import NO_HOOKS
 from padwork.workspace.git import GitError, git
 
 _FETCH = (
@@ -49,21 +49,21 @@ class Remote:
         self._patiently(*_FETCH, "--", self._url, f"+{ref}:{ref}")
         kind, _, body = git(self._root, "cat-file", "commit", ref).partition("\n\n")[2].partition("\n\n")
         with self._refs:  # one ref stays, so that the next fetch need not bring the same commits again
-            git(self._root, "update-ref", "--stdin", stdin=f"update {_LATEST} {ref}\ndelete {ref}\n", env=NO_HOOKS)
+            git(self._root, "update-ref", "--stdin", stdin=f"update {_LATEST} {ref}\ndelete {ref}\n", env=no_hooks())
         return (Report if kind == "Report" else Job).model_validate_json(body)
 
     def clear(self, attempts: list[str]) -> None:
-        git(self._root, "update-ref", "-d", _LATEST, env=NO_HOOKS)
+        git(self._root, "update-ref", "-d", _LATEST, env=no_hooks())
         for start in range(0, len(attempts), 200):
             git(self._root, *_PUSH, "--", self._url, *(f":{_ref(name)}" for name in attempts[start : start + 200]))
 
     def _patiently(self, *args: str) -> str:
         for pause in _PAUSES:
             try:
-                return git(self._root, *args, env=NO_HOOKS)
+                return git(self._root, *args, env=no_hooks())
             except GitError:
                 time.sleep(pause)
-        return git(self._root, *args, env=NO_HOOKS)
+        return git(self._root, *args, env=no_hooks())
 
 
 def _ref(attempt: str) -> str:

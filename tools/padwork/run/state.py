@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from padwork.checkout.worktrees import Worktrees
+from padwork.protocol.guards import standing_guards
 from padwork.run.branch import Branch
 from padwork.run.caps import Meter
 from padwork.run.patience import PatientStore
-from padwork.run.worktrees import Worktrees
 from padwork.scratchpad.board import State
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Guard
@@ -31,6 +32,5 @@ class Run(NamedTuple):
 
     def guards(self, plan: Plan) -> list[Guard]:
         """Only work that is on the branch supplies guards."""
-        landed = (task for task in plan.tasks.values() if task.mark.state is State.DONE and task.mark.ticked)
-        absent = self.away | (plan.tasks.keys() - {task.id for task in landed})
-        return [guard for guard in plan.guards() + self.store().held() if guard.task not in absent]
+        set_aside = {task.id for task in plan.tasks.values() if task.state is not State.DONE and task.mark.branch}
+        return standing_guards(self.store(), plan, self.away | set_aside)

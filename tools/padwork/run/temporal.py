@@ -14,11 +14,11 @@ from typing import Any, TypeVar
 
 from padwork import agents
 from padwork.agents.answer import Answer, Ending
+from padwork.checkout.worktrees import Worktrees
 from padwork.llm.variables import Variables
 from padwork.run import preflight
 from padwork.run.attempt import Job, LocalPool, Report
 from padwork.run.remote import Remote
-from padwork.run.worktrees import Worktrees
 from padwork.workspace.errors import PadError
 from padwork.workspace.process import Group, Stopped
 from padwork.workspace.project import Project

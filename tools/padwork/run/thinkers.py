@@ -6,24 +6,25 @@ from typing import Any, TypeVar
 
 from padwork import agents
 from padwork.agents.answer import Answer, Ending, failure
+from padwork.agents.ask_for_json import Invalid, Shape, consult, repository_map
+from padwork.agents.decision import Applied, Decision, apply, describe
+from padwork.checkout.batch import run_checks
+from padwork.checkout.diff import changed_files
+from padwork.checkout.trees import Trees, Work
+from padwork.checkout.worktrees import Worktree
 from padwork.llm import PROVIDERS, Message, RateLimited, ask_model
 from padwork.protocol import rules
-from padwork.protocol.briefs import judge_brief, planner_brief
-from padwork.protocol.consult import Invalid, Shape, consult, repository_map
-from padwork.protocol.decision import Applied, Decision, apply, describe
-from padwork.protocol.guards import run_checks, show_failure
-from padwork.protocol.messages import leave_message
+from padwork.protocol.briefs import planner_brief
+from padwork.protocol.guards import show_failure
+from padwork.protocol.judge_briefs import verdict_brief
 from padwork.roles import main_role, shared_text
 from padwork.run.state import Run
 from padwork.run.verdict import Ruling, Verdict
-from padwork.run.worktrees import Worktree
 from padwork.scratchpad.board import CLOSED, State
-from padwork.scratchpad.losses import listed
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.text import clip
 from padwork.workspace.errors import PadError
 from padwork.workspace.process import Stopped
-from padwork.workspace.tree import changes, patch
+from padwork.workspace.text import clip, join_some
 
 MOST_DEPTH = 5
 
@@ -40,7 +41,7 @@ class Thinkers:
         """Call the Planner, or the sub-planner of the task `under`, and apply its reply. `then` joins that edit."""
         store = self._run.store()
         seen = store.read()
-        prompt = [planner_brief(store, seen, occasion, under)]
+        prompt = [planner_brief(store, seen, occasion, under=under)]
         if under:
             said = [f"{entry.kind.title()}: {clip(entry.text, 1000)}" for entry in seen.feedback(under)[-5:]]
             prompt.insert(
@@ -52,7 +53,7 @@ class Thinkers:
                 _require_allowed(plan, decision, under)
                 applied = apply(store, plan, decision.model_copy(update={"goal": ""}), seen, under)
                 if decision.message.strip():
-                    leave_message(plan, under, decision.message)
+                    plan.note(under, "message", clip(decision.message, 1000))
                 if then:
                     then(plan, applied)
                 return applied
@@ -67,23 +68,25 @@ class Thinkers:
 
     def _require_passing(self, guards: Sequence[str], worktree: Worktree) -> None:
         worktree.reset(self._run.branch.tip, self._run.group)
-        if failed := run_checks([], guards, worktree.checker(self._run.group)).failure:
+        if failed := run_checks([], guards, worktree.runner(self._run.group)).failure:
             raise Invalid(f"A guard must pass today: {show_failure(failed, 'fails.')}", "make it a task's check.")
 
-    def review(self, task_id: str, base: str, commit: str, flags: Sequence[str]) -> Verdict:
+    def review(self, task_id: str, commit: str, flags: Sequence[str]) -> Verdict:
         store = self._run.store()
         plan = store.read()
         ending = f"Judge {task_id}. Its work is commit {commit[:12]}."
-        brief = judge_brief(store, plan, plan.task(task_id), flags, patch(self._project.root, base, commit), ending)
+        brief = verdict_brief(store, plan, plan.task(task_id), ending, flags)
         return self._consult("judge", task_id, commit, ["verdict"], [brief], Verdict, lambda reply, _: reply.whole())
 
     def rule(self, evidence: str) -> Ruling:
         store = self._run.store()
-        changed = listed([str(change) for change in changes(self._project.root, "HEAD", self._run.branch.tip)], 40)
+        changed = join_some(
+            [str(change) for change in changed_files(Trees.of(self._project), Work("HEAD", self._run.branch.tip))], 40
+        )
         seen = (
             f"## What the tool saw\n{evidence}\nFiles that differ from the user's HEAD: {clip(changed, 2000) or 'none'}"
         )
-        prompt = [planner_brief(store, store.read(), seen, "")]
+        prompt = [planner_brief(store, store.read(), seen, under="")]
         return self._consult(
             "judge", "", self._run.branch.tip, ["ruling"], prompt, Ruling, lambda reply, _: reply.whole()
         )
@@ -155,7 +158,9 @@ def _require_allowed(plan: Plan, decision: Decision, under: str) -> None:
         raise Invalid("In a run the tool lands work.", "leave `accept` and `reject` empty.")
     if under and (decision.challenges or decision.criteria or decision.criteria_checks):
         raise Invalid("Those sections are the first Planner's.", "leave challenges and criteria empty.")
-    if under.count(".") + 2 >= MOST_DEPTH and any(new.role.strip().lower() == "planner" for new in decision.add):
+    if under.count(".") + 2 >= MOST_DEPTH and any(
+        new.model_dump()["role"].strip().lower() == "planner" for new in decision.add
+    ):
         raise Invalid(f"Plans go {MOST_DEPTH} levels deep at most.", "split it into tasks for Executors.")
     for task in (plan.task(about.id) for about in (*decision.amend, *decision.answer, *decision.drop)):
         if under and not task.id.startswith(f"{under}."):

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from padwork.protocol.consult import Invalid, Shape
+from padwork.agents.ask_for_json import Invalid, Shape
 
 # Name -> its weight, and the score below which it alone fails the work.
 RUBRIC = {"correctness": (0.4, 7), "completeness": (0.25, 7), "quality": (0.15, 5), "testing": (0.2, 5)}

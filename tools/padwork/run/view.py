@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from padwork.llm.spend import money
 from padwork.scratchpad.board import State
-from padwork.workspace.keys import redact
+from padwork.workspace.secrets import redact
 
 _ROWS = 12
 

@@ -1,14 +1,15 @@
 """A task's line on the board: the home of its state."""
 
 import re
+from collections.abc import Callable
 from enum import StrEnum
 from functools import lru_cache
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from padwork.scratchpad.outline import TASK_ID
 from padwork.scratchpad.text import BULLET, escape_title
-from padwork.workspace.reply import present
+from padwork.workspace.text import non_empty
 
 
 class State(StrEnum):
@@ -39,6 +40,14 @@ class Mark(NamedTuple):
     basis: str = ""
     """How it came to be done: checked, unchecked or imported."""
     stamp: str = ""
+    proof: str = ""
+    """What its last submission proved: proved, weak, none or unknown."""
+    flagged: bool = False
+    """Whether its last submission was flagged. Such work satisfies no `Needs` until it is accepted."""
+    terms: str = ""
+    """The digest of the `Done when` that was accepted."""
+    untried: tuple[str, ...] = ()
+    """Digests of the checks that it was given after its submission. They have not passed, so they are no guards."""
     extra: tuple[str, ...] = ()
 
     @property
@@ -59,7 +68,9 @@ _STATE = re.compile(rf"(.*)(?:[·•]| [-–—|] ) ?[*_`]*+({'|'.join(_STATES)}
 _SEPARATOR = re.compile(r"[·•|]|(?<!\S)[-–—] ")
 _DETAIL = re.compile(
     r"on (?P<branch>\S+)|(?P<failed>\d{1,9}) failed|reopened (?P<reopened>\d{1,9})|pin (?P<pin>[0-9a-f]{7})"
-    r"|(?P<basis>checked|unchecked|imported) (?P<stamp>[0-9a-f]{7})",
+    r"|(?P<basis>checked|unchecked|imported) (?P<stamp>[0-9a-f]{7})"
+    r"|proof (?P<proof>proved|weak|none|unknown)|(?P<flagged>flagged)|terms (?P<terms>[0-9a-f]{7})"
+    r"|untried (?P<untried>[0-9a-f]{7}(?: [0-9a-f]{7})*)",
     re.IGNORECASE,
 )
 
@@ -92,18 +103,28 @@ def own_lines(lines: list[str]) -> int:
     return 1
 
 
+_READ_DETAIL: dict[str, Callable[[str], object]] = {
+    "branch": str,
+    "failed": int,
+    "reopened": int,
+    "flagged": bool,
+    "untried": lambda digests: tuple(digests.lower().split()),
+}
+
+
 @lru_cache  # most open tasks have the same mark
 def _read_details(state: State, ticked: bool, details: str) -> Mark:
-    branch, failed, reopened, pin, basis, stamp, extra = "", 0, 0, "", "", "", []
+    values: dict[str, Any] = {}
+    extra = []
     for detail in filter(None, map(str.strip, _SEPARATOR.split(details))):
-        if not (found := _DETAIL.fullmatch(detail)):
+        found = _DETAIL.fullmatch(detail)
+        if not found:
             extra.append(detail)
-        elif found["stamp"]:
-            basis, stamp = found["basis"].lower(), found["stamp"].lower()
-        else:
-            branch, pin = found["branch"] or branch, (found["pin"] or pin).lower()
-            failed, reopened = int(found["failed"] or failed), int(found["reopened"] or reopened)
-    return Mark(state, ticked, branch, failed, reopened, pin, basis, stamp, tuple(extra))
+            continue
+        for name, value in found.groupdict().items():
+            if value:
+                values[name] = _READ_DETAIL.get(name, str.lower)(value)
+    return Mark(state, ticked, extra=tuple(extra), **values)
 
 
 def write_line(task_id: str, title: str, mark: Mark) -> str:
@@ -111,8 +132,12 @@ def write_line(task_id: str, title: str, mark: Mark) -> str:
         mark.branch and f"on {mark.branch}",
         mark.failed and f"{mark.failed} failed",
         mark.reopened and f"reopened {mark.reopened}",
+        mark.proof and f"proof {mark.proof}",
+        mark.flagged and "flagged",
+        mark.untried and f"untried {' '.join(mark.untried)}",
+        mark.terms and f"terms {mark.terms}",
         mark.pin and f"pin {mark.pin}",
         mark.stamp and f"{mark.basis} {mark.stamp}",
     )
     head = f"- [{'x' if mark.ticked else ' '}] {task_id} {escape_title(title)}"
-    return " · ".join([head, mark.state, *present(*details), *mark.extra])
+    return " · ".join([head, mark.state, *non_empty(*details), *mark.extra])

@@ -7,7 +7,7 @@ from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Entry, Guard, has_passed
 from padwork.scratchpad.task import Task
-from padwork.workspace.reply import present
+from padwork.workspace.text import join_some, non_empty
 
 _PROGRESS = {State.TODO: 0, State.DOING: 1, State.BLOCKED: 1, State.REVIEW: 2, State.DONE: 3, State.DROPPED: 3}
 
@@ -26,8 +26,8 @@ class Losses(NamedTuple):
         counts = {"lesson": len(self.lessons), "feedback line": len(self.entries), "guard": len(self.guards)}
         counts["success check"] = len(self.criteria)
         parts = [f"{count} {name}{'s' * (count > 1)}" for name, count in counts.items() if count]
-        tasks = self.tasks and f"{'task' if len(self.tasks) == 1 else 'tasks'} {listed(self.tasks)}"
-        return "; ".join(present(*parts, tasks, self.states and f"the state of {listed(self.states)}"))
+        tasks = self.tasks and f"{'task' if len(self.tasks) == 1 else 'tasks'} {join_some(self.tasks)}"
+        return "; ".join(non_empty(*parts, tasks, self.states and f"the state of {join_some(self.states)}"))
 
     def among(self, others: "Losses") -> "Losses":
         return Losses(*map(_common, self, others))
@@ -35,10 +35,6 @@ class Losses(NamedTuple):
 
 def _common(items: Any, others: Any) -> Any:
     return list(filter(set(others).__contains__, items))
-
-
-def listed(words: list[str], most: int = 8) -> str:
-    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if len(words) > most else "")
 
 
 def find_losses(old: Plan, new: Plan) -> Losses:

@@ -18,8 +18,10 @@ TASK_ID = r"[Tt]\d{1,9}(?:\.\d{1,9})*\b"
 class Part(StrEnum):
     """The sections that Padwork reads, in their usual order."""
 
+    REQUESTS = "Requests"
     GOAL = "Background and Motivation"
     CHALLENGES = "Key Challenges and Analysis"
+    ASSUMPTIONS = "Assumptions"
     CRITERIA = "Verifiable Success Criteria"
     TASKS = "High-level Task Breakdown"
     BOARD = "Project Status Board"

@@ -7,6 +7,7 @@ from typing import Any
 from padwork.scratchpad.board import own_lines, write_line
 from padwork.scratchpad.outline import Block, Part
 from padwork.scratchpad.reading import Entry, Guard, Place, Reading
+from padwork.scratchpad.requests import Request, write_request
 from padwork.scratchpad.task import (
     CHECKS,
     COMMANDS,
@@ -28,6 +29,8 @@ class Plan(Reading):
         self._read_archive = read_archive
         self.written: list[Entry] = []
         """What has been done to it, for the journal."""
+        self.for_archive: list[str] = []
+        """What has left it for the archive. The store writes that first, so that a kill loses nothing."""
         self.highest: dict[str, int] = {}
         """The highest number in use under each parent ("" is the top), so that no id is given out twice."""
         self._counted = False
@@ -180,6 +183,30 @@ class Plan(Reading):
         self.lessons.append(lesson.strip())
         self.log("", "lesson", lesson.strip())
         return True
+
+    def assume(self, text: str, instead_of: str = "") -> None:
+        """Keep an assumption, in the place of the one that it corrects. One that is already there is not repeated."""
+        text = text.strip()
+        if text in self.assumptions.values():
+            return
+        lines = self.document.ended(bullet(escape(text)))
+        block = next((block for block, old in self.assumptions.items() if old == instead_of), None)
+        if block:
+            block.lines = lines
+        else:
+            block = self.document.append(Part.ASSUMPTIONS, lines)
+        self.assumptions[block] = text
+        self.log("", "assumed", text)
+
+    def put_request(self, request: Request) -> None:
+        """Add the request's line, or rewrite the line that has the same path."""
+        lines = self.document.ended([write_request(request)])
+        block = next((block for block, old in self.requests.items() if old.path == request.path), None)
+        if block:
+            block.lines = lines
+        else:
+            block = self.document.append(Part.REQUESTS, lines)
+        self.requests[block] = request
 
     def set_prose(self, part: Part, text: str, checks: tuple[str, ...] = ()) -> None:
         self.document.replace(part, (escape(text).split("\n") if text.strip() else []) + write_field("checks", checks))

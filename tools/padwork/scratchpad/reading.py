@@ -2,15 +2,42 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from padwork.scratchpad.board import CLOSED, BoardLine, State, read_line
 from padwork.scratchpad.document import Document
 from padwork.scratchpad.outline import HEADING_ID, TASK_ID, Block, Fault, Heading, Part, Section, prose, split_items
-from padwork.scratchpad.task import CHECKS, Task, find_fields, read_commands, read_ids, read_task, split_title
+from padwork.scratchpad.requests import Request, read_request
+from padwork.scratchpad.task import (
+    CHECKS,
+    Task,
+    check_digest,
+    find_fields,
+    read_commands,
+    read_ids,
+    read_task,
+    split_title,
+)
 from padwork.scratchpad.text import BULLET, FIELD, unescape
 
-_KINDS = "question|answer|suggestion|handoff|failed|rejected|accepted|amended|blocked|dropped|retired|note"
+FeedbackKind = Literal[
+    "question",
+    "answer",
+    "suggestion",
+    "handoff",
+    "failed",
+    "rejected",
+    "accepted",
+    "amended",
+    "blocked",
+    "dropped",
+    "retired",
+    "undone",
+    "audit",
+    "message",
+    "note",
+]
+_KINDS = "|".join(get_args(FeedbackKind))
 _ENTRY = re.compile(
     rf"[*_]*+(?:(?P<task>{TASK_ID})[*_:]*+\s*+)?(?:[*_]*+(?P<kind>{_KINDS})[*_]*+:(?:\*\*)?\s*+)?", re.IGNORECASE
 )
@@ -44,6 +71,8 @@ class Reading:
         self.faults = self.document.faults
         self.tasks: dict[str, Task] = {}
         self.lessons: list[str] = []
+        self.requests: dict[Block, Request] = {}
+        self.assumptions: dict[Block, str] = {}
         self.entries: dict[Block, Entry] = {}
         self.standing: dict[Block, list[Guard]] = {}
         self.places: dict[str, Place] = {}
@@ -59,7 +88,17 @@ class Reading:
         for block, markdown in self._items(Part.FEEDBACK):
             self._read_entry(block, markdown)
         self.lessons += [unescape(markdown) for _, markdown in self._items(Part.LESSONS)]
+        for block, markdown in self._items(Part.ASSUMPTIONS):
+            self.assumptions[block] = unescape(markdown)
+        for block, markdown in self._items(Part.REQUESTS):
+            if request := read_request(markdown):
+                self.requests[block] = request
         self._find_strays()
+
+    @property
+    def has_tasks(self) -> bool:
+        """Whether the breakdown holds a task, with or without an id."""
+        return bool(self.tasks or self._unnumbered)
 
     def prose(self, part: Part) -> str:
         return prose(self.document.lines(part))
@@ -86,9 +125,7 @@ class Reading:
     def guards(self) -> list[Guard]:
         """The Standing Checks, and the checks that passed for tasks now in review or done."""
         guards = [guard for guards in self.standing.values() for guard in guards]
-        return guards + [
-            Guard(check, task.id) for task in self.tasks.values() if has_passed(task) for check in task.checks
-        ]
+        return guards + [Guard(check, task.id) for task in self.tasks.values() for check in passed_checks(task)]
 
     def _sections(self, part: Part) -> list[Section]:
         return [section for section in self.document.sections if section.part is part]
@@ -188,7 +225,17 @@ class Reading:
 
 def has_passed(task: Task) -> bool:
     """Whether the tool has seen the task's checks pass. A tick alone does not show that."""
-    return task.state in (State.REVIEW, State.DONE) and (task.mark.state is State.REVIEW or bool(task.mark.stamp))
+    mark = task.mark
+    return mark.state is State.REVIEW or (mark.state is State.DONE and mark.ticked and bool(mark.stamp))
+
+
+def passed_checks(task: Task) -> tuple[str, ...]:
+    """Return the task's checks that are guards, because the tool has seen them pass."""
+    if not has_passed(task):
+        return ()
+    if not task.mark.untried:
+        return task.checks
+    return tuple(check for check in task.checks if check_digest(check) not in task.mark.untried)
 
 
 def _task_headings(headings: list[Heading]) -> Iterator[tuple[Heading, bool]]:

@@ -6,15 +6,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
+from padwork.scratchpad.archive import append_to_archive
 from padwork.scratchpad.losses import Losses, dropped_checks, find_losses, missing_guards, put_back
 from padwork.scratchpad.outline import FORMAT, MARKER
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Guard
 from padwork.scratchpad.versions import Versions
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.files import read_if_there, read_text, write_text
-from padwork.workspace.keys import redact
 from padwork.workspace.project import Project
+from padwork.workspace.secrets import redact
 
 T = TypeVar("T")
 
@@ -147,6 +148,8 @@ class Store:
         plan.written.clear()
         if redact(after) != after and redact(text) == text:
             raise PadError("That text holds one of your keys, which must stay out of the scratchpad.", "leave it out.")
+        while plan.for_archive:
+            append_to_archive(self.project, plan.for_archive.pop(0))
         if after != text:
             Versions(self.project).announce(after)
             self._keep(after, plan)
@@ -157,13 +160,11 @@ class Store:
 
     def _text(self) -> str:
         if not self.project.scratchpad.is_file():
-            from padwork.scratchpad.importing.places import find_unconverted
-
-            has_history = (self.project.root / ".padwork" / "state").is_dir() and Versions(self.project).latest()
-            fix = "`pad restore` brings back the last one seen." if has_history else "`pad init` makes one."
-            if not has_history and (old := find_unconverted(self.project)):
-                fix = f"`pad import` converts the one in {old[0].relative_to(self.project.root)} and keeps a copy."
-            raise PadError(f"There is no {self.project.scratchpad_name} in {self.project.root}.", fix)
+            fix = "`pad init` makes one, and `pad import` converts one that was kept by prompt alone."
+            if (self.project.root / ".padwork" / "state").is_dir() and Versions(self.project).latest():
+                fix = "`pad restore` brings back the last one seen."
+            cause = f"There is no {self.project.scratchpad_name} in {self.project.root}."
+            raise PadError(cause, fix, ErrorKind.NOT_FOUND)
         return read_text(self.project.scratchpad)
 
     def _plan(self, text: str) -> Plan:

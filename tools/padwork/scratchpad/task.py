@@ -4,9 +4,10 @@ import hashlib
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from padwork.scratchpad.board import Mark, State
+from padwork.scratchpad.fields import FieldType, TaskField
 from padwork.scratchpad.outline import TASK_ID, Quoted, depth, join_item, prose
 from padwork.scratchpad.text import (
     BULLET,
@@ -20,21 +21,30 @@ from padwork.scratchpad.text import (
     unescape,
 )
 
+Texts = tuple[str, ...]
+
 
 class Task(NamedTuple):
     id: str
     title: str
-    why: str = ""
-    done_when: tuple[str, ...] = ()
-    checks: tuple[str, ...] = ()
-    once: tuple[str, ...] = ()
-    needs: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()
-    role: str = ""
-    replaces: tuple[str, ...] = ()
-    retired: tuple[str, ...] = ()
-    ticket: str = ""
-    notes: str = ""
+    why: Annotated[str, TaskField("Why", FieldType.TEXT, "--why", "Why the goal needs it.")] = ""
+    done_when: Annotated[Texts, TaskField("Done when", FieldType.TEXTS, "--done-when", "What will be true.")] = ()
+    checks: Annotated[Texts, TaskField("Check", FieldType.COMMANDS, "--check", "Proves it, then guards it.")] = ()
+    once: Annotated[
+        Texts, TaskField("Check once", FieldType.COMMANDS, "--check-once", "A check that never becomes a guard.")
+    ] = ()
+    needs: Annotated[Texts, TaskField("Needs", FieldType.IDS, "--needs", "Tasks that come first, as T1,T2.")] = ()
+    files: Annotated[Texts, TaskField("Files", FieldType.PATHS, "--files", "What it will touch, as a.py,b.py.")] = ()
+    role: Annotated[
+        str,
+        TaskField("Role", FieldType.WORD, "--role", "tester, debugger, writer, analyst, planner, or one of your own."),
+    ] = ""
+    replaces: Annotated[
+        Texts, TaskField("Replaces", FieldType.IDS, "--replaces", "Tasks whose checks it makes wrong on purpose.")
+    ] = ()
+    retired: Annotated[Texts, TaskField("Retired", FieldType.COMMANDS)] = ()
+    ticket: Annotated[str, TaskField("Ticket", FieldType.WORD)] = ""
+    notes: Annotated[str, TaskField("", FieldType.TEXT, "--notes", "Anything else that the Executor must know.")] = ""
     mark: Mark = Mark()
 
     @property
@@ -59,14 +69,30 @@ class Task(NamedTuple):
         return _digest("stamp", self.id, self.checks, self.once, self.replaces)
 
     @property
+    def terms(self) -> str:
+        """A digest of `Done when` that a formatter leaves alone, or "" when the task has none."""
+        words = (re.sub(r"[\s*_\\]", "", text) for text in self.done_when)
+        return _digest("terms", "", tuple(words)) if self.done_when else ""
+
+    @property
     def state(self) -> State:
-        """The board's word, except that `done` takes the task's own stamp and a tick takes a review."""
+        """The board's word, corrected for edits by hand.
+
+        A task that is ticked without its own stamp is in review. A finished task is to do again once it is unticked,
+        or once its `Done when` has changed. Release 0.1 recorded no proof and no terms, so only the tick counts.
+        """
         mark = self.mark
         if mark.state is State.DONE and mark.stamp == self.stamp:
-            return State.DONE if mark.ticked else State.TODO
+            terms_changed = mark.proof and mark.terms != self.terms
+            return State.DONE if mark.ticked and not terms_changed else State.TODO
         if mark.state is State.DONE or (mark.ticked and mark.state is not State.DROPPED):
             return State.REVIEW
         return mark.state
+
+
+def check_digest(command: str) -> str:
+    """Name a check on a board line."""
+    return _digest("check", command)
 
 
 @lru_cache(maxsize=50_000)  # a done task's state is asked for many times
@@ -75,22 +101,15 @@ def _digest(purpose: str, task_id: str, *groups: tuple[str, ...]) -> str:
     return hashlib.sha256("\0".join([purpose, task_id, *parts]).encode()).hexdigest()[:7]
 
 
-LABELS = {
-    "why": "Why",
-    "done_when": "Done when",
-    "checks": "Check",
-    "once": "Check once",
-    "needs": "Needs",
-    "files": "Files",
-    "role": "Role",
-    "replaces": "Replaces",
-    "retired": "Retired",
-    "ticket": "Ticket",
+FIELDS: dict[str, TaskField] = {
+    name: hint.__metadata__[0] for name, hint in Task.__annotations__.items() if hasattr(hint, "__metadata__")
 }
+EDITABLE_FIELDS = {name: field for name, field in FIELDS.items() if field.flag}
+LABELS = {name: field.label for name, field in FIELDS.items() if field.label}
 _NAMES = {label.lower(): name for name, label in LABELS.items()}
 _NAMES |= {"checks": "checks", "checks once": "once", "file": "files"}
 CHECKS = ("checks", "once")
-COMMANDS = (*CHECKS, "retired")
+COMMANDS = tuple(name for name, field in FIELDS.items() if field.type is FieldType.COMMANDS)
 
 _TITLE = re.compile(rf"[\W_]*+(?P<id>{TASK_ID})(?:[*_]++)?(?:\s*+[-:.)–—](?:[*_]++)?(?=\s|$))?\s*+")
 _SPAN = re.compile(f"(?<!`){CODE_SPAN}")
@@ -168,12 +187,12 @@ def read_task(task_id: str, title: str, body: list[str]) -> tuple[Task, list[int
             commands = read_commands(markdown)
             unclear += [start] if commands is None else []
             values[name] = values.get(name, ()) + (commands or ())
-        elif name == "why":
+        elif FIELDS[name].type is FieldType.TEXT:
             values[name] = f"{values.get(name, '')}\n{unescape(markdown)}".strip()
-        elif name in ("role", "ticket"):
+        elif FIELDS[name].type is FieldType.WORD:
             values[name] = unescape(markdown).strip("`<> ")
         else:
-            values[name] = values.get(name, ()) + _READ_LIST[name](markdown)
+            values[name] = values.get(name, ()) + _READ_LIST[FIELDS[name].type](markdown)
     notes += body[seen:]
     if "role" in values:
         values["role"] = values["role"].lower()
@@ -222,14 +241,17 @@ def read_ids(text: str) -> tuple[str, ...]:
 
 def given_fields(flags: dict[str, Any]) -> dict[str, Any]:
     """The fields that were given. An empty value, as in `--needs ""`, clears one."""
-    fields = {name: value for name, value in flags.items() if value not in (None, ())}
-    for name in fields.keys() & {"needs", "replaces"}:
-        fields[name] = read_ids(", ".join(fields[name]))
-    if "files" in fields:
-        fields["files"] = ",".join(fields["files"]).split(",")
-    for name in fields.keys() & {"done_when", "checks", "once", "files"}:
-        fields[name] = tuple(text.strip() for text in fields[name] if text.strip())
-    return fields
+    return {name: _tidied(name, value) for name, value in flags.items() if value not in (None, ())}
+
+
+def _tidied(name: str, value: Any) -> Any:
+    if isinstance(value, str):
+        return value
+    if FIELDS[name].type is FieldType.IDS:
+        return read_ids(", ".join(value))
+    if FIELDS[name].type is FieldType.PATHS:
+        value = ",".join(value).split(",")
+    return tuple(text.strip() for text in value if text.strip())
 
 
 def _read_files(markdown: str) -> tuple[str, ...]:
@@ -240,7 +262,7 @@ def _read_files(markdown: str) -> tuple[str, ...]:
     return tuple(path for path in paths if path != "and" and not _NOTHING.fullmatch(path))
 
 
-_READ_LIST = {"done_when": _read_texts, "needs": read_ids, "replaces": read_ids, "files": _read_files}
+_READ_LIST = {FieldType.TEXTS: _read_texts, FieldType.IDS: read_ids, FieldType.PATHS: _read_files}
 
 
 def write_field(name: str, value: str | tuple[str, ...]) -> list[str]:
@@ -250,9 +272,9 @@ def write_field(name: str, value: str | tuple[str, ...]) -> list[str]:
         items = [escape(value)]
     elif name in COMMANDS:
         items = [code_span(command) for command in value]
-    elif name == "done_when":
+    elif FIELDS[name].type is FieldType.TEXTS:
         items = [escape(text) for text in value if text.strip()]
-    elif name == "files":
+    elif FIELDS[name].type is FieldType.PATHS:
         items = [", ".join(value if all(map(_PLAIN_PATH.fullmatch, value)) else map(code_span, value))]
     else:
         items = [", ".join(value)]

@@ -82,20 +82,3 @@ def bullet(markdown: str) -> list[str]:
     """The lines of one list item."""
     first, *rest = markdown.split("\n")
     return [f"- {first}", *(f"  {line}" if line else "" for line in rest)]
-
-
-def clip(text: str, limit: int, *, keep_end: bool = False) -> str:
-    """At most `limit` bytes of `text`, with an ellipsis where it was cut."""
-    data = text.encode(errors="replace")
-    if len(data) <= limit:
-        return text
-    room = max(limit - 3, 0)
-    return (
-        "…" + data[len(data) - room :].decode(errors="ignore")
-        if keep_end
-        else data[:room].decode(errors="ignore") + "…"
-    )
-
-
-def size(text: str) -> int:
-    return len(text.encode(errors="replace"))

@@ -13,8 +13,8 @@ from playwright.async_api import TimeoutError as BrowserTimeout
 
 from padwork.web.address import host
 from padwork.workspace.errors import PadError
-from padwork.workspace.keys import without_keys
 from padwork.workspace.network import connection_fix
+from padwork.workspace.secrets import without_keys
 
 BROWSERS = (
     "google-chrome",

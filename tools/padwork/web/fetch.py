@@ -15,9 +15,9 @@ from padwork import __version__
 from padwork.web.address import host, web_address
 from padwork.workspace.errors import PadError
 from padwork.workspace.files import MAX_BYTES
-from padwork.workspace.keys import redact
 from padwork.workspace.network import connection_fix
 from padwork.workspace.reply import Reply
+from padwork.workspace.secrets import redact
 
 _HEADERS = {"User-Agent": f"Mozilla/5.0 (compatible; padwork/{__version__})", "Accept": "text/html, */*;q=0.8"}
 _TEXT_TYPE = re.compile(r"^$|^text/|[/+](json|xml|javascript|yaml|x-yaml|toml|x-sh)$")

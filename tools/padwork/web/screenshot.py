@@ -11,8 +11,8 @@ from playwright.async_api import TimeoutError as BrowserTimeout
 from padwork.web.address import web_address
 from padwork.web.browser import first_line, launched, load
 from padwork.workspace.errors import PadError
-from padwork.workspace.keys import redact
 from padwork.workspace.reply import Reply
+from padwork.workspace.secrets import redact
 
 _MOST_SHOWN = 10
 

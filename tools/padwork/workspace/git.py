@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
 
 # Set inside git's own hooks, these would point every call at the caller's repository.
 REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
@@ -13,6 +13,8 @@ REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 
 class GitError(PadError):
     """Git ran and refused."""
+
+    kind = ErrorKind.GIT
 
 
 def git(folder: Path, *args: str, stdin: str = "", env: Mapping[str, str] = {}, ok: tuple[int, ...] = (0,)) -> str:
@@ -38,3 +40,13 @@ def git(folder: Path, *args: str, stdin: str = "", env: Mapping[str, str] = {}, 
 def git_paths(folder: Path, *args: str, env: Mapping[str, str] = {}) -> list[str]:
     """The records that git prints under `-z`."""
     return git(folder, args[0], "-z", *args[1:], env=env).split("\0")[:-1]
+
+
+def git_settings(settings: Mapping[str, str]) -> dict[str, str]:
+    """Return variables that give git these settings, after any that the environment already gives it."""
+    given = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    env = {"GIT_CONFIG_COUNT": str(given + len(settings))}
+    for number, (key, value) in enumerate(settings.items(), given):
+        env[f"GIT_CONFIG_KEY_{number}"] = key
+        env[f"GIT_CONFIG_VALUE_{number}"] = value
+    return env

@@ -4,15 +4,24 @@ import json
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from padwork.workspace.errors import PadError
-from padwork.workspace.keys import redact
+from padwork.workspace.secrets import redact
 
-FORMAT = 1
+FORMAT = 2
+# Format 1 kept one result for each command, and a task's trees in a fact called `start:ID`, beside its first checks.
+_FROM_FORMAT_1 = (
+    "INSERT OR IGNORE INTO check_results SELECT command, tree, 0, code, seconds, output, 'null' FROM results",
+    "DROP TABLE results",
+    "INSERT INTO attempts SELECT NULL, substr(key, 7), 'chat', json_extract(value, '$.tree'),"
+    " json_extract(value, '$.submitted'), '', 0, 0, 0 FROM facts WHERE key LIKE 'start:%'",
+    "UPDATE OR IGNORE facts SET key = 'first_checks:' || substr(key, 7),"
+    " value = json_array(json_extract(value, '$.checks'), json_extract(value, '$.replaces')) WHERE key LIKE 'start:%'",
+)
 _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS events (id INTEGER PRIMARY KEY, at REAL, kind TEXT, task TEXT, text TEXT, data TEXT)",
     "CREATE INDEX IF NOT EXISTS events_by_task ON events (task, kind)",
@@ -22,8 +31,31 @@ _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS results (command TEXT PRIMARY KEY, tree TEXT, code INT, seconds REAL, output TEXT)",
     "CREATE TABLE IF NOT EXISTS spend (at REAL, role TEXT, task TEXT, provider TEXT, model TEXT,"
     " input_tokens INT, cached_tokens INT, output_tokens INT, usd REAL)",
+    "CREATE TABLE IF NOT EXISTS attempts (id INTEGER PRIMARY KEY, task TEXT, owner TEXT, before TEXT, after TEXT,"
+    " pin TEXT, began REAL, ended REAL, withdrawn INT)",
+    "CREATE INDEX IF NOT EXISTS attempts_by_task ON attempts (task)",
+    "CREATE TABLE IF NOT EXISTS check_results (command TEXT, tree TEXT, at REAL, code INT, seconds REAL, output TEXT,"
+    " tests TEXT, PRIMARY KEY (command, tree))",
+    *_FROM_FORMAT_1,
     f"PRAGMA user_version = {FORMAT}",
 )
+
+T = TypeVar("T")
+
+
+class Fact(Generic[T]):
+    """A value that the journal remembers as JSON. The module that owns a fact declares it once, with its type.
+
+    `load` turns the JSON back into that type. A key that ends with a colon names a family: `fact.of("T1")` is a member.
+    """
+
+    def __init__(self, key: str, default: T, load: Callable[[Any], T] = lambda value: value) -> None:
+        self.key = key
+        self.default = default
+        self.load = load
+
+    def of(self, name: str) -> "Fact[T]":
+        return Fact(self.key + name, self.default, self.load)
 
 
 class Event(NamedTuple):
@@ -52,7 +84,11 @@ class Journal:
         if found > FORMAT:
             raise PadError(f"{path} was written by a newer Padwork.", "upgrade Padwork.")
         if found < FORMAT:
-            with self.lock():
+            self._upgrade()
+
+    def _upgrade(self) -> None:
+        with self.lock():
+            if self.sql("PRAGMA user_version") != [(FORMAT,)]:  # another process may have been quicker
                 for statement in _SCHEMA:
                     self.sql(statement)
 
@@ -108,6 +144,25 @@ class Journal:
         rows = self.sql(query, *(value.encode(errors="replace").decode() for _, value in used), limit)
         return [Event._make((*row[:4], json.loads(row[4]))) for row in reversed(rows)]
 
+    def read(self, fact: Fact[T]) -> T:
+        rows = self.sql("SELECT value FROM facts WHERE key = ?", fact.key)
+        return fact.load(json.loads(rows[0][0])) if rows else fact.default
+
+    def write(self, fact: Fact[T], value: T | None) -> None:
+        """Remember the value. None forgets it."""
+        if value is None:
+            self.sql("DELETE FROM facts WHERE key = ?", fact.key)
+        else:
+            self.sql("INSERT OR REPLACE INTO facts VALUES (?, ?)", fact.key, json.dumps(value))
+
+    def read_all(self, family: Fact[T]) -> dict[str, T]:
+        """Return every member of a family of facts, by its name."""
+        rows = self.sql("SELECT key, value FROM facts WHERE key >= ? AND key < ?", *_key_range(family.key))
+        return {key.removeprefix(family.key): family.load(json.loads(value)) for key, value in rows}
+
+    def forget_all(self, family: Fact[Any]) -> None:
+        self.sql("DELETE FROM facts WHERE key >= ? AND key < ?", *_key_range(family.key))
+
     def get(self, key: str, default: Any = None) -> Any:
         rows = self.sql("SELECT value FROM facts WHERE key = ?", key)
         return json.loads(rows[0][0]) if rows else default
@@ -126,6 +181,10 @@ class Journal:
 
     def forget(self, prefix: str) -> None:
         self.sql("DELETE FROM facts WHERE key >= ? AND key < ?", prefix, prefix + "\U0010ffff")
+
+
+def _key_range(prefix: str) -> tuple[str, str]:
+    return prefix, prefix + "\U0010ffff"
 
 
 def _explain(error: sqlite3.DatabaseError) -> PadError:

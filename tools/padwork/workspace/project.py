@@ -4,6 +4,7 @@ import os
 from functools import cached_property
 from pathlib import Path
 
+from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.journal import Journal
 from padwork.workspace.settings import Settings, load_settings
 
@@ -35,6 +36,14 @@ class Project:
             return self.root / self.settings.file
         places = [self.root / name for name in SCRATCHPADS]
         return next((place for place in places if place.is_file()), places[0])
+
+    def file(self, name: str) -> Path:
+        """Return the path of a file in the project. A name or a link that leads outside it is refused."""
+        path = self.root / name
+        if not path.resolve().is_relative_to(self.root.resolve()):
+            fix = "remove the link, or correct the setting that names it."
+            raise PadError(f"{name} leads outside the project.", fix, ErrorKind.OUTSIDE_PROJECT)
+        return path
 
     @property
     def scratchpad_name(self) -> str:

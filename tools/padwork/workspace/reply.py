@@ -9,8 +9,3 @@ class Reply(NamedTuple):
     data: Any
     """The same for `--json`."""
     ok: bool = True
-
-
-def present(*parts: object) -> list[str]:
-    """The parts that hold text, for lines written as `condition and "text"`."""
-    return [part for part in parts if isinstance(part, str) and part]

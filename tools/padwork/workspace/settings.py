@@ -41,6 +41,8 @@ class FleetSettings(NamedTuple):
     max_nudges: int = 7
     bots: tuple[str, ...] = ()
     model: str = ""
+    slack_channel: str = ""
+    slack_users: tuple[str, ...] = ()
     github_url: str = "https://api.github.com"
     cursor_url: str = "https://api.cursor.com"
 
@@ -50,6 +52,10 @@ class Settings(NamedTuple):
     shell: tuple[str, ...] = ()
     slow_after: float = 60
     check_timeout: float = 600
+    side_by_side: int = 1
+    """How many checks may run at once in one folder."""
+    commit: bool = False
+    audit: bool = True
     protected: tuple[str, ...] = ()
     planner: RoleSettings = RoleSettings()
     executor: RoleSettings = RoleSettings()

@@ -1,0 +1,127 @@
+"""Asking a model for a decision: it may read files for a few rounds, and an invalid reply goes back once."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from padwork.llm import Message, read_for_model
+from padwork.scratchpad.text import most_backticks
+from padwork.workspace.errors import PadError
+from padwork.workspace.git import git_paths
+from padwork.workspace.text import clip, size
+
+READING_ROUNDS = 3
+_FILES_A_ROUND = 8
+_FILE_CHARACTERS = 20_000
+_MAP_BYTES = 6000
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Shape(Strict):
+    """A reply. One that names files to `read` is only a request for them."""
+
+    read: list[str] = []
+
+
+S = TypeVar("S", bound=Shape)
+M = TypeVar("M", bound=BaseModel)
+T = TypeVar("T")
+Ask = Callable[[Sequence[Message], dict[str, Any]], str]
+
+
+class Invalid(PadError):
+    """A model's reply cannot be used."""
+
+
+def consult(ask: Ask, prompt: str, shape: type[S], use: Callable[[S], T], root: Path) -> T:
+    """`use` gets the parsed reply, and raises `PadError` to have it sent back."""
+    messages, rounds, corrected = [Message("user", prompt)], 0, False
+    while True:
+        text = ask(messages, schema_of(shape, may_read=rounds < READING_ROUNDS))
+        try:
+            reply = parse(text, shape)
+            if not reply.read:
+                return use(reply)
+            if rounds == READING_ROUNDS:
+                raise Invalid("No more files can be read.", "decide with what you have.")
+            rounds += 1
+            files = show_files(root, reply.read[:_FILES_A_ROUND])
+            answer = f"{files}\n\nRounds of reading left: {READING_ROUNDS - rounds}."
+        except PadError as error:
+            if corrected:
+                cause = f"The model's reply was refused twice, and nothing was changed: {error.cause}"
+                raise Invalid(cause, "try again, or use a stronger model.") from None
+            corrected = True
+            answer = f"Nothing was applied. {clip(str(error), 4000)}\nSend the whole corrected JSON object."
+        messages += [Message("assistant", text), Message("user", answer)]
+
+
+def parse(text: str, shape: type[M]) -> M:
+    """The last JSON object that begins a line of `text`, or the first anywhere: models wrap it in prose and fences."""
+    decoder, found, end = json.JSONDecoder(strict=False), None, 0
+    starts = [match.end() for match in re.finditer(r"(?m)^(?:```\w* ?)?(?=\{)", text)][-50:] or [text.find("{")]
+    for start in starts:
+        if start >= end:
+            try:
+                found, end = decoder.raw_decode(text, start)
+            except (ValueError, RecursionError):
+                # What lies inside a broken object is no reply, and neither is a draft before it.
+                found = None
+                break
+    if found is None:
+        raise Invalid("The reply holds no whole JSON object.", "reply with one JSON object.")
+    try:
+        return shape.model_validate(json.loads(json.dumps(found, ensure_ascii=False).encode(errors="replace")))
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:8])
+        raise Invalid(f"The reply does not have the form asked for: {'; '.join(faults)}.") from None
+
+
+def schema_of(shape: type[Shape], *, may_read: bool) -> dict[str, Any]:
+    """With every key required, since providers limit how many may be optional. `parse` needs fewer."""
+    schema = shape.model_json_schema()
+    if not may_read:
+        del schema["properties"]["read"]
+    for part in (schema, *schema.get("$defs", {}).values()):
+        part["required"] = list(part["properties"])
+        for field in part["properties"].values():
+            field.pop("default", None)
+            field.pop("title", None)
+    return schema
+
+
+def show_files(root: Path, names: Sequence[str]) -> str:
+    shown = []
+    for name in names:
+        try:
+            shown.append(quote_file(name, read_for_model(root, name, _FILE_CHARACTERS)))
+        except (PadError, OSError) as error:
+            shown.append(error.cause if isinstance(error, PadError) else f"{name} cannot be read.")
+    return "\n\n".join(shown)
+
+
+def quote_file(name: str, text: str) -> str:
+    fence = "`" * max(3, most_backticks(text) + 1)
+    return f"{name}:\n{fence}\n{text}\n{fence}"
+
+
+def repository_map(root: Path) -> str:
+    """The files that git does not ignore, with deeper folders folded into counts until it fits."""
+    paths = [path.split("/") for path in git_paths(root, "ls-files", "--cached", "--others", "--exclude-standard")]
+    paths = [parts for parts in paths if not parts[-1].startswith(".env") and parts[0] not in (".cursor", ".padwork")]
+    for depth in (8, 4, 3, 2, 1):
+        counts = Counter("/".join(parts[:depth]) + "/" * (len(parts) > depth) for parts in paths)
+        text = "\n".join(
+            f"{name} ({count} files)" if name.endswith("/") else name for name, count in sorted(counts.items())
+        )
+        if size(text) <= _MAP_BYTES:
+            break
+    return f"## The repository\n{clip(text, _MAP_BYTES)}"

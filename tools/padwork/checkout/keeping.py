@@ -1,0 +1,49 @@
+"""Keeping the snapshots that are still needed safe from `git gc`, and pruning the others.
+
+A snapshot borrows objects from the user's repository, and git may drop those once no ref reaches them. So each tree
+that an attempt names is packed into our own store. What a remote's default branch holds is left out: git keeps that.
+"""
+
+import contextlib
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from padwork.checkout.trees import Trees
+
+MOST_PACKS = 40
+_GRACE_SECONDS = 24 * 3600  # another command may be using a snapshot that no attempt names yet
+
+
+def keep(trees: Trees, wanted: Iterable[str], already_kept: Iterable[str] = ()) -> str:
+    """Pack the wanted trees, less what the kept ones hold, and return the pack's name. Lost trees are passed over."""
+    remote_heads = trees.git("for-each-ref", "--format=%(objectname)", "refs/remotes/*/HEAD").split()
+    included = _existing(trees, wanted)
+    excluded = [f"^{tree}" for tree in _existing(trees, [*already_kept, *remote_heads])]
+    target = Path(trees.env["GIT_OBJECT_DIRECTORY"], "pack")
+    target.mkdir(exist_ok=True)
+    revisions = "".join(f"{line}\n" for line in included + excluded)
+    return trees.git("pack-objects", "-q", "--revs", "--window=0", "--non-empty", str(target / "pack"), stdin=revisions)
+
+
+def _existing(trees: Trees, names: Iterable[str]) -> list[str]:
+    asked = "".join(f"{name}^{{tree}}\n" for name in dict.fromkeys(names) if name)
+    lines = trees.git("cat-file", "--batch-check=%(objectname)", stdin=asked).splitlines()
+    return [line for line in lines if " " not in line]
+
+
+def needs_pruning(trees: Trees) -> bool:
+    return sum(map(_is_old, trees.store.glob("pack/*.pack"))) > MOST_PACKS
+
+
+def prune(trees: Trees, needed: Iterable[str]) -> None:
+    """Put the needed trees into one pack, and delete every other object that is more than a day old."""
+    name = keep(trees, needed)
+    for path in trees.store.glob("*/*"):
+        if path.stem != f"pack-{name}" and _is_old(path):
+            with contextlib.suppress(OSError):  # Windows keeps a file that is open
+                path.unlink()
+
+
+def _is_old(path: Path) -> bool:
+    return path.stat().st_mtime < time.time() - _GRACE_SECONDS

@@ -1,0 +1,157 @@
+"""Trees of the whole repository, in an object store of Padwork's own that borrows from the user's.
+
+The user's index, objects and refs are never written, so all of this works where `.git` is read-only.
+"""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from padwork.workspace.git import GitError, git, git_paths, git_settings
+from padwork.workspace.project import Project
+
+NOBODY = {
+    "GIT_AUTHOR_NAME": "Padwork",
+    "GIT_AUTHOR_EMAIL": "padwork@localhost",
+    "GIT_COMMITTER_NAME": "Padwork",
+    "GIT_COMMITTER_EMAIL": "padwork@localhost",
+}
+_SETTINGS = {
+    "core.splitIndex": "false",
+    "core.safecrlf": "false",
+    "core.quotePath": "false",
+}
+
+
+class Layout(NamedTuple):
+    top: Path
+    objects: Path
+    index_file: Path
+    object_format: str
+    prefix: str
+    """The project's folder within the repository, with a final slash, or "" at the top."""
+
+
+class Work(NamedTuple):
+    """A change to the code, as two trees. A commit's id may stand for its tree."""
+
+    before: str
+    after: str
+
+
+class TreeEntry(NamedTuple):
+    mode: str
+    """It is "000000" where the tree has no such path."""
+    id: str
+
+
+class Merged(NamedTuple):
+    tree: str
+    conflicts: list[str]
+    """Paths from the repository's top. The tree holds conflict markers in them."""
+
+
+class Trees:
+    def __init__(self, folder: Path, store: Path) -> None:
+        self.folder = folder
+        self.store = store
+
+    @classmethod
+    def of(cls, project: Project) -> "Trees":
+        return cls(project.root, project.state / "objects")
+
+    @cached_property
+    def layout(self) -> Layout:
+        asked = "--show-toplevel --git-path objects --git-path index --show-object-format --show-prefix"
+        answer = git(self.folder, "rev-parse", "--path-format=absolute", *asked.split())
+        top, objects, index, object_format, prefix = answer.split("\n")
+        return Layout(Path(top), Path(objects), Path(index), object_format, prefix)
+
+    @cached_property
+    def env(self) -> dict[str, str]:
+        """The variables under which git sees these trees. Where our store is read-only, new objects go elsewhere."""
+        sources = [self.layout.objects]
+        target = self.store
+        if not _can_write_in(self.store):
+            self._stand_in_store = tempfile.TemporaryDirectory(prefix="padwork-")
+            target = Path(self._stand_in_store.name)
+            sources += [self.store] if self.store.is_dir() else []
+        quoted = (json.dumps(str(source), ensure_ascii=False) for source in sources)  # a path may hold the separator
+        return {
+            "GIT_OBJECT_DIRECTORY": str(target),
+            "GIT_ALTERNATE_OBJECT_DIRECTORIES": os.pathsep.join(quoted),
+            **git_settings(_SETTINGS),
+        }
+
+    def git(self, *args: str, stdin: str = "", env: Mapping[str, str] = {}, ok: tuple[int, ...] = (0,)) -> str:
+        """Run git at the repository's top, with these trees in its sight."""
+        return git(self.layout.top, *args, stdin=stdin, env={**self.env, **env}, ok=ok)
+
+    @contextmanager
+    def scratch_index(self) -> Iterator[dict[str, str]]:
+        """Yield the variables under which git uses an index that is thrown away."""
+        with tempfile.TemporaryDirectory(prefix="padwork-") as folder:
+            yield {**self.env, "GIT_INDEX_FILE": os.path.join(folder, "index")}
+
+    def in_project(self, path: str) -> str:
+        """Turn a path from the repository's top into one from the project's root."""
+        prefix = self.layout.prefix
+        if path.startswith(prefix):
+            return path.removeprefix(prefix)
+        return Path(os.path.relpath(path, prefix)).as_posix()
+
+    def in_repository(self, path: str) -> str:
+        """Turn a path from the project's root into one from the repository's top."""
+        return Path(os.path.normpath(self.layout.prefix + path)).as_posix()
+
+    def differences(self, work: Work) -> dict[str, tuple[TreeEntry, TreeEntry]]:
+        """Return each path, from the repository's top, that the work changed, with its entry before and after."""
+        records = git_paths(self.layout.top, "diff-tree", "-r", work.before, work.after, env=self.env)
+        found = {}
+        for header, path in zip(records[::2], records[1::2], strict=True):
+            old_mode, new_mode, old_id, new_id, _ = header.removeprefix(":").split()
+            found[path] = (TreeEntry(old_mode, old_id), TreeEntry(new_mode, new_id))
+        return found
+
+    def overlay(self, base: str, source: str, paths: Iterable[str]) -> str:
+        """Return `base` with these paths, from the repository's top, as they are in `source`, or gone if they are."""
+        different = self.differences(Work(base, source))
+        entries = [(path, different[path][1]) for path in paths if path in different]
+        if not entries:
+            return base
+        with self.scratch_index() as env:
+            self.git("read-tree", base, env=env)
+            lines = "".join(f"{entry.mode} {entry.id}\t{path}\0" for path, entry in entries)
+            self.git("update-index", "-z", "--index-info", stdin=lines, env=env)
+            return self.git("write-tree", env=env)
+
+    def apply(self, work: Work, onto: str) -> Merged:
+        """Make the work's changes in another tree, by three-way merge. To take them out, swap `before` and `after`."""
+        if onto == work.before:
+            return Merged(work.after, [])
+        base = self._commit(work.before)
+        sides = (self._commit(onto, base), self._commit(work.after, base))
+        answer = self.git("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", *sides, ok=(0, 1))
+        tree, *conflicts = answer.split("\0")
+        if not tree:
+            raise GitError("git cannot merge these trees.")
+        return Merged(tree, [path for path in conflicts if path])
+
+    def _commit(self, tree: str, *parents: str) -> str:
+        flags = [flag for parent in parents for flag in ("-p", parent)]
+        return self.git("commit-tree", "--no-gpg-sign", "-m", "tree", f"{tree}^{{tree}}", *flags, env=NOBODY)
+
+
+def _can_write_in(folder: Path) -> bool:
+    """Find out by trying, since the permissions do not show a sandbox."""
+    try:
+        folder.mkdir(exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,150 @@
+"""A section's headings, labels, list items, table rows and paragraphs, nested as their writer meant them."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from functools import cached_property
+
+from padwork.importer.words import DONE_WHEN, FIELD, LONGEST, MARKS, Title, bare, plain, read_title
+from padwork.scratchpad.outline import Quoted, depth
+from padwork.scratchpad.text import BULLET
+
+_ITEM = re.compile(
+    rf"\s*+(?:(?P<hashes>#{{1,6}})\s++)?(?P<bullet>(?:{BULLET}\s++){{0,2}})"
+    r"(?:(?P<bold>\*\*|~~)?\\?\[(?P<box>\s{0,3}|\s?(?:[xXхХ]|[^\w\s\]\\]{1,2})\s?)\\?\](?!\()\s*+)?"
+)
+_RULE = re.compile(r"[-=*_|:>\s]*")
+_BOLD = re.compile(r"\W{0,4}(\*\*|__)[^*]+\1\W*(?:\(.*\)|[A-Z ]+)?\W*")
+_TITLE_COLUMN = re.compile("task|title|name|item|feature|step|description|taref?a|任务|задача", re.IGNORECASE)
+_STATE_COLUMN = re.compile("status|state|done|progress|estado|状态|статус", re.IGNORECASE)
+_LABELS, _LISTS = 7, 10  # ranks: headings come first, by their level
+_DEEPEST = 12
+
+
+class Form(Enum):
+    HEADING = auto()
+    """Also a line that serves as one: all bold, ending in a colon, or naming a phase or a task."""
+    BULLET = auto()
+    TEXT = auto()
+
+
+class Item:
+    def __init__(self, form: Form, rank: int, markdown: str, box: str | None = None, number: str = "") -> None:
+        self.form, self.rank, self.markdown, self.box, self.number = form, rank, markdown, box, number
+        self.children: list[Item] = []
+        self.lines: dict[int, str] = {}
+        """Its own lines, by their place in the section."""
+
+    @cached_property
+    def title(self) -> Title:
+        return read_title(self.markdown, self.box)
+
+    @cached_property
+    def words(self) -> str:
+        return bare(self.markdown)
+
+    @property
+    def is_field(self) -> bool:
+        """A detail of the item above it, such as "Status: done"."""
+        return bool(DONE_WHEN.match(self.words) or (self.box is None and FIELD.match(self.words)))
+
+    @property
+    def numeral(self) -> str:
+        return self.title.number or self.number
+
+    @property
+    def has_box(self) -> bool:
+        return self.box is not None or any(child.has_box for child in self.children if not child.is_field)
+
+    def holds(self, item: "Item") -> bool:
+        is_paragraph = self.form is Form.TEXT and not self.words.endswith(":")
+        return item.rank > self.rank + is_paragraph
+
+    def walk(self) -> Iterator["Item"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def text(self) -> str:
+        """All that it says, less its own bullet."""
+        return f"{plain(self.markdown)}\n{self.details()}".strip()
+
+    def details(self, without: Iterable["Item"] = ()) -> str:
+        """What stands under its first line."""
+        left_out = {part for item in without for part in item.walk()}
+        lines = [line for item in self.walk() if item not in left_out for line in item.lines.values()][1:]
+        return textwrap.dedent("\n".join(map(_text_of, lines))).strip("\n")
+
+
+def _text_of(line: str) -> str:
+    if line and type(line) is not Quoted:
+        line = re.sub(r"^(\s*+)[*+] ", r"\1- ", plain(re.sub("^#+ ", "", line)))
+    return line.expandtabs(4).rstrip()
+
+
+def read_items(lines: list[str]) -> Item:
+    """The whole as one item, whose children are the outermost ones."""
+    stack, columns, runs_on = [Item(Form.HEADING, 0, "")], list[str](), False
+    for row, line in enumerate(lines):
+        line = line[2:] if type(line) is not Quoted and line.startswith("> ") else line
+        is_row = line.lstrip().startswith("|")
+        columns = (columns or _cells(line)) if is_row else []
+        if type(line) is Quoted or not line.strip():
+            stack[-1].lines[row], runs_on = line, False
+        elif not _RULE.fullmatch(line):
+            item = _read_row(columns, _cells(line)) if is_row else _read_line(line)
+            if item.form is not Form.TEXT or not runs_on or item.is_field or item.markdown.startswith("**"):
+                while not stack[-1].holds(item) or len(stack) > _DEEPEST:
+                    stack.pop()
+                stack[-1].children.append(item)
+                stack.append(item)
+            stack[-1].lines[row], runs_on = line, stack[-1].form is not Form.HEADING
+    return stack[0]
+
+
+def _read_line(line: str) -> Item:
+    found = _ITEM.match(line)
+    assert found  # every part of the pattern is optional
+    markdown, box = (found["bold"] or "") + line[found.end() :].strip(), found["box"] and found["box"].strip()
+    number, rank = re.sub(r"\D", "", found["bullet"]), _LISTS + depth(line) // 2 * 2
+    if found["hashes"]:
+        return Item(Form.HEADING, len(found["hashes"]), markdown, box, number)
+    if found["bullet"] or box is not None:
+        # Bullets that follow a numbered line belong to it, indented or not.
+        return Item(Form.BULLET, rank + (not number or box is not None), markdown, box, number)
+    item = Item(Form.TEXT, rank, markdown)
+    title, is_short = item.title, len(markdown) < LONGEST // 4
+    is_label = _BOLD.fullmatch(markdown[:LONGEST]) or item.words.endswith((":", "："))
+    if (
+        rank == _LISTS
+        and is_short
+        and (is_label or title.is_phase or title.is_task or (title.state and not title.text))
+    ):
+        item.form = Form.HEADING
+        item.rank = _LABELS + (0 if title.is_phase or not title.text else 1 if title.is_task else 2)
+    elif markdown[:1] in MARKS:
+        item.form, item.rank = Form.BULLET, rank + 1
+    return item
+
+
+def _cells(line: str) -> list[str]:
+    return [cell.strip() for cell in line[: LONGEST * 4].strip().strip("|").split("|")]
+
+
+def _read_row(columns: list[str], cells: list[str]) -> Item:
+    """A row is an item if its table has a column of states or of tasks."""
+    named = list(zip(columns, cells, strict=False))
+    state = next((cell for column, cell in named if _STATE_COLUMN.search(column)), None)
+    worded = [(column, cell) for column, cell in named if cell != state and re.search(r"[^\W\d]{2}", cell)]
+    title = next((cell for column, cell in worded if _TITLE_COLUMN.search(column)), None)
+    if cells == columns or not worded or (state is None and title is None):
+        return Item(Form.TEXT, _LISTS + 1, " | ".join(cells))
+    said = _read_line(f"- {state or ''} ").title.state
+    item = Item(Form.BULLET, _LISTS + 1, (title or worded[0][1]) + f" ({said})" * bool(said))
+    item.children = [
+        Item(Form.TEXT, _LISTS + 2, f"{column}: {cell}")
+        for column, cell in named
+        if DONE_WHEN.match(f"{bare(column)}:")
+    ]
+    return item

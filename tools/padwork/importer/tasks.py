@@ -1,0 +1,188 @@
+"""Which items are tasks and in what state: from the board, else the breakdown."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from padwork.importer.items import Form, Item
+from padwork.importer.pairing import pair
+from padwork.importer.sections import Section
+from padwork.importer.words import ASIDE, DONE_WHEN, PLACEHOLDER, PROGRESS, TASK_LIST, read_title
+from padwork.scratchpad.board import CLOSED, State
+from padwork.scratchpad.outline import Part
+
+
+class Found(NamedTuple):
+    item: Item
+    section: Section
+    state: State | None
+    """None when nothing says."""
+    parent: Item
+    group: str
+    """The phase or topic that it stands under."""
+    is_group: bool = False
+    is_omitted: bool = False
+    """Open in the breakdown, but passed over by the board, and so no task."""
+    twin: "Found | None" = None
+    """The same task in the breakdown."""
+
+    @property
+    def title(self) -> str:
+        return self.item.title.text or self.item.title.label
+
+    @property
+    def is_open(self) -> bool:
+        return self.state not in CLOSED
+
+
+def find_tasks(plan: list[Section]) -> list[Found]:
+    others = [section for section in plan if section.part in (None, Part.GOAL)]
+    outline = _listed(section for section in plan if section.part is Part.TASKS)
+    board = _tasks(section for section in plan if section.part is Part.BOARD)
+    if not outline:
+        lists = _tasks(section for section in others if not board or TASK_LIST.search(section.title))
+        board += [found for found in lists if found.item.has_box]
+    elif not board:
+        progress = _tasks(section for section in others if PROGRESS.search(section.title))
+        board = [found for found in progress if found.item.has_box]
+        said = {found.title.casefold(): found.state for found in progress}
+        outline = [found._replace(state=found.state or said.get(found.title.casefold())) for found in outline]
+    if board or outline:
+        return _merge(board, outline)
+    return _unboxed(others)
+
+
+def _unboxed(sections: list[Section]) -> list[Found]:
+    """With no board, breakdown or checkbox: lists named by a state, else each "Task 1", else any list of tasks."""
+    by_state = {section for section in sections if read_title(section.title).is_state}
+    listed = _tasks(section for section in sections if section in by_state or TASK_LIST.search(section.title))
+    if not by_state and (sorted_by_state := [found for found in listed if found.parent.title.is_state]):
+        return sorted_by_state
+    return list({found.item.numeral: found for found in listed if found.item.title.is_task}.values()) or listed
+
+
+def _merge(board: list[Found], outline: list[Found]) -> list[Found]:
+    """The board's tasks, each with its twin, and then those of the breakdown that the board has not reached."""
+    breakdown = [found for found in outline if not found.is_group]
+    pairs = pair([found.item for found in board], [found.item for found in outline])
+    twins = {place: outline[index] for place, index in pairs.items()}
+    is_prose = not pairs and not any(found.state or found.item.numeral for found in board)
+    if (breakdown and is_prose) or _sums_up(board, breakdown, twins):
+        return breakdown
+    if twins and len(twins) == len(board) and all(_is_phase_of_tasks(twin) for twin in twins.values()):
+        states = {item: board[place].state for place, twin in twins.items() for item in twin.item.walk()}
+        return [_in_phase(found, states.get(found.item)) for found in breakdown]
+    tasks = list(board)
+    for place, index in pairs.items():
+        tasks[place] = board[place]._replace(twin=outline[index], state=board[place].state or outline[index].state)
+    start = len(outline)
+    is_in_step = pairs and 3 * len(pairs) >= min(len(board), len(breakdown))
+    if is_in_step and not outline[last := max(pairs.values())].is_group:
+        start = last + len(board) - max(pairs)  # the board's last items may be the next ones, reworded
+    covered = {item for index in pairs.values() for item in outline[index].item.walk()}
+    titles = {found.title for found in board}
+    for index, found in enumerate(outline):
+        is_new = not (found.is_group or found.item in covered or found.title in titles)
+        if is_new and (index >= start or found.state is State.TODO):
+            tasks.append(found._replace(is_omitted=index < start))
+    return tasks
+
+
+def _is_phase_of_tasks(found: Found) -> bool:
+    return found.is_group and found.item.title.is_phase and all(item.numeral for item in _entries(found.item))
+
+
+def _in_phase(found: Found, phase: State | None) -> Found:
+    """A phase that the board has closed closes its tasks."""
+    return found._replace(state=phase, twin=found) if found.is_open and phase in CLOSED else found
+
+
+def _sums_up(board: list[Found], breakdown: list[Found], twins: dict[int, Found]) -> bool:
+    """Whether the work is ticked off in the breakdown, and the board has only phases or headlines of its own."""
+    if len(breakdown) < 2 * len(board) or not any(found.item.box and not found.is_open for found in breakdown):
+        return False
+    shared = sum(not twin.is_group or twin.title == board[place].title for place, twin in twins.items())
+    is_flat = len({found.parent for found in board}) == 1
+    return all(found.item.title.is_phase for found in board) or (is_flat and 2 * shared < len(board))
+
+
+def _tasks(sections: Iterable[Section]) -> list[Found]:
+    return [found for found in _listed(sections) if not found.is_group]
+
+
+def _listed(sections: Iterable[Section]) -> list[Found]:
+    """Tasks and their groups. A task that is listed again, as under both "To do" and "Done", counts once."""
+    listed: list[Found] = []
+    places: dict[tuple[str, str, str], int] = {}
+    for section in sections:
+        title = read_title(section.title)
+        for found in _under(section.root, section, None if section.part else title.state, ""):
+            place = places.setdefault((title.text, found.group, found.title.casefold()), len(listed))
+            if place == len(listed) or not _repeats(found, listed[place]):
+                listed.append(found)
+            elif listed[place].is_open and found.state:
+                listed[place] = found
+    return listed
+
+
+def _repeats(found: Found, first: Found) -> bool:
+    if first.is_group or found.is_group:
+        return False
+    return first.parent is not found.parent or found.item.numeral == first.item.numeral != ""
+
+
+def _under(parent: Item, section: Section, state: State | None, group: str) -> Iterator[Found]:
+    items = _entries(parent)
+    has_boxes = any(item.box is not None for item in items)
+    for item in items:
+        title = item.title
+        own, name = title.state or _stated(item), f"{title.label} {title.text}".strip()
+        if _is_group(item):
+            if is_named := bool(title.text or title.is_phase):
+                yield Found(item, section, own, parent, group, is_group=True)
+            yield from _under(item, section, own or state, name if is_named else group)
+        elif (title.text or title.is_task or title.is_phase) and not PLACEHOLDER.fullmatch(item.words):
+            is_listed = (own or not has_boxes) if item.form is Form.BULLET else _heads_task(item)
+            if is_listed or title.is_task or item.box is not None:
+                is_gone = state is State.DROPPED and own is not State.DONE
+                yield Found(item, section, state if is_gone else own or _summed(item) or state, parent, group)
+
+
+def _entries(parent: Item) -> list[Item]:
+    return [item for item in parent.children if not (item.form is Form.TEXT or item.is_field or _is_aside(item))]
+
+
+def _is_aside(item: Item) -> bool:
+    return item.form is Form.HEADING and bool(ASIDE.fullmatch(item.words)) and not item.has_box
+
+
+def _heads_task(heading: Item) -> bool:
+    """It has a number, or success criteria and no numbered tasks that they could be for."""
+    has_criteria = any(DONE_WHEN.match(child.words) for child in heading.children)
+    is_last_level = not any(item.numeral or item.form is Form.HEADING for item in _entries(heading))
+    return bool(heading.title.label or heading.number) or (has_criteria and is_last_level)
+
+
+def _is_group(item: Item) -> bool:
+    """A phase or a topic that holds tasks, as against a task that holds its steps."""
+    title, inner = item.title, _entries(item)
+    if not inner or title.is_task:
+        return False
+    if not (title.text or title.is_phase) or any(child.title.is_task for child in inner):
+        return True
+    has_boxes = any(child.has_box for child in inner)
+    if title.is_phase:
+        return has_boxes or item.form is Form.HEADING
+    return item.box is None and (has_boxes or (item.form is Form.HEADING and not _heads_task(item)))
+
+
+def _stated(item: Item) -> State | None:
+    """What a "Status:" line under it says."""
+    said = (child.title.state for child in item.children if child.is_field and PROGRESS.match(child.words))
+    return next(said, None)
+
+
+def _summed(item: Item) -> State | None:
+    """What its steps amount to."""
+    steps = [step.title.state for step in item.walk() if step.box is not None]
+    steps = steps or [step.title.state for step in _entries(item)]
+    return None if not any(steps) else State.DONE if all(state in CLOSED for state in steps) else State.TODO

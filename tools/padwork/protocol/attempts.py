@@ -1,0 +1,165 @@
+"""Attempts: each stretch of work on a task, as the tree before it and the tree after. They outlive acceptance."""
+
+import time
+from collections.abc import Collection
+from typing import NamedTuple
+
+from padwork.checkout import keeping
+from padwork.checkout.merged import TASK_TRAILER
+from padwork.checkout.padwork_files import is_among, plan_paths
+from padwork.checkout.trees import Trees, Work
+from padwork.scratchpad.task import Task
+from padwork.workspace.git import GitError
+from padwork.workspace.journal import Fact, Journal
+from padwork.workspace.project import Project
+
+CHAT = "chat"
+HISTORY = "history"
+"""The owner of an attempt that was never recorded here, and is only inferred from a commit."""
+_KEPT_SECONDS = 90 * 24 * 3600
+_COLUMNS = "task, owner, before, after, pin, began, ended, withdrawn"
+_LAST_KEPT: Fact[list[str]] = Fact("attempts:last_kept", [])
+
+
+class Attempt(NamedTuple):
+    task: str
+    owner: str
+    """`CHAT`, `FLEET`, `HISTORY`, or a run's branch."""
+    before: str
+    after: str | None
+    """None while the attempt goes on. Either tree is "" when it could not be known."""
+    pin: str
+    began: float = 0
+    ended: float = 0
+    withdrawn: bool = False
+    """Its changes are not in the code: they were undone, or they never landed."""
+
+
+def record(journal: Journal, attempt: Attempt) -> None:
+    journal.sql(f"INSERT INTO attempts ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *attempt)
+
+
+def begin(journal: Journal, task: Task, tree: str) -> None:
+    """Begin a stretch of work in this checkout, and end any other, such as that of a task which was moved by hand."""
+    current = open_attempt(journal)
+    if current and current.task == task.id:
+        return
+    end(journal, tree)
+    record(journal, Attempt(task.id, CHAT, tree, None, task.pin, began=time.time()))
+
+
+def end(journal: Journal, tree: str) -> None:
+    """End the stretch of work that is going on in this checkout, if there is one."""
+    journal.sql("UPDATE attempts SET after = ?, ended = ? WHERE after IS NULL", tree, time.time())
+
+
+def withdraw(journal: Journal, task_id: str, owner: str = "") -> None:
+    """Note that the changes of a task's attempts, or of one owner's, are no longer in the code."""
+    journal.sql("UPDATE attempts SET withdrawn = 1 WHERE task = ?1 AND ?2 IN ('', owner)", task_id, owner)
+
+
+def open_attempt(journal: Journal) -> Attempt | None:
+    return next(reversed(_select(journal, "after IS NULL")), None)
+
+
+def latest_in_chat(journal: Journal) -> Attempt | None:
+    return next(iter(_select(journal, "id = (SELECT max(id) FROM attempts WHERE owner = ?)", CHAT)), None)
+
+
+def was_recorded(journal: Journal, task_id: str) -> bool:
+    return bool(journal.sql("SELECT 1 FROM attempts WHERE task = ? LIMIT 1", task_id))
+
+
+def attempts_of(journal: Journal, task_id: str) -> list[Attempt]:
+    """Return the task's attempts whose changes are in the code, oldest first."""
+    return _select(journal, "task = ? AND NOT withdrawn", task_id)
+
+
+def _select(journal: Journal, condition: str, *values: object) -> list[Attempt]:
+    rows = journal.sql(f"SELECT {_COLUMNS} FROM attempts WHERE {condition} ORDER BY id", *values)
+    return [Attempt._make(row) for row in rows]
+
+
+def known_attempts(project: Project, trees: Trees, task: Task) -> list[Attempt]:
+    """Return the task's attempts from the journal or, for work that was done elsewhere, from git's history."""
+    if was_recorded(project.journal, task.id):
+        return attempts_of(project.journal, task.id)
+    try:
+        return _from_history(project, trees, task)
+    except GitError:
+        return []
+
+
+def _from_history(project: Project, trees: Trees, task: Task) -> list[Attempt]:
+    """Take the commit that names the task in its trailer, or else those that moved it along the board."""
+    task_id = task.id.replace(".", r"\.")
+    commits = trees.git("log", "-1", "--format=%H %P", f"--grep=^{TASK_TRAILER}: {task_id}$").splitlines()
+    if not commits:
+        board_line = rf"-G\] {task_id} .* (doing|review|done|blocked) "
+        scratchpad = trees.in_repository(project.scratchpad_name)
+        commits = trees.git("log", "--reverse", "--format=%H %P", board_line, "--", scratchpad).splitlines()
+    own_files = [trees.in_repository(path) for path in plan_paths(project)]
+    attempts = []
+    for line in commits:
+        commit, *parents = line.split()
+        if parents:
+            paths = trees.differences(Work(parents[0], commit))
+            after = trees.overlay(parents[0], commit, [path for path in paths if not is_among(path, own_files)])
+            attempts.append(Attempt(task.id, HISTORY, parents[0], after, task.pin))
+    return attempts
+
+
+def sum_of(trees: Trees, attempts: list[Attempt], now: str) -> Work | None:
+    """Return the attempts as one piece of work, or None when a tree is unknown. An open attempt ends at the tree `now`.
+
+    The tree before is that of the last attempt with the earlier ones taken out, so other tasks' work is on both sides.
+    """
+    works = [Work(attempt.before, now if attempt.after is None else attempt.after) for attempt in attempts]
+    if not works or not all(work.before and work.after for work in works):
+        return None
+    before = works[-1].before
+    try:
+        for work in reversed(works[:-1]):
+            if work.before != work.after:
+                merged = trees.apply(Work(work.after, work.before), onto=before)
+                before = trees.overlay(merged.tree, work.before, merged.conflicts) if merged.conflicts else merged.tree
+        trees.git("cat-file", "-e", before)
+    except GitError:
+        return None
+    return Work(before, works[-1].after)
+
+
+def work_of(project: Project, trees: Trees, task: Task, now: str) -> Work | None:
+    """Return all that the task itself changed, or None when that is not known."""
+    return sum_of(trees, known_attempts(project, trees, task), now)
+
+
+def gaps_since(journal: Journal, task_id: str, now: str) -> list[Work]:
+    """Return what has changed in this checkout outside every attempt, since the task's first."""
+    first = "SELECT min(id) FROM attempts WHERE task = ?2 AND owner = ?1 AND NOT withdrawn"
+    attempts = _select(journal, f"owner = ?1 AND id >= ({first})", CHAT, task_id)
+    following = [attempt.before for attempt in attempts[1:]] + [now]
+    gaps = (Work(attempt.after or "", tree) for attempt, tree in zip(attempts, following, strict=False))
+    return [gap for gap in gaps if gap.before and gap.after and gap.before != gap.after]
+
+
+def keep_trees(journal: Journal, trees: Trees, wanted: Collection[str]) -> None:
+    """Make these trees safe from `git gc`. Call it outside an edit, since it runs git."""
+    already_kept = journal.read(_LAST_KEPT)
+    new = [tree for tree in wanted if tree and tree not in already_kept]
+    if new:
+        keeping.keep(trees, new, already_kept)
+        journal.write(_LAST_KEPT, new[-1:])
+
+
+def prune(journal: Journal, trees: Trees, on_the_board: Collection[str]) -> None:
+    """Now and then, forget the old attempts of archived tasks, and delete the snapshots that no attempt names."""
+    if not keeping.needs_pruning(trees):
+        return
+    for (task_id,) in journal.sql(
+        "SELECT task FROM attempts GROUP BY task HAVING max(ended) < ?", time.time() - _KEPT_SECONDS
+    ):
+        if task_id not in on_the_board:
+            journal.sql("DELETE FROM attempts WHERE task = ?", task_id)
+    journal.write(_LAST_KEPT, None)
+    keeping.prune(trees, [tree for row in journal.sql("SELECT before, after FROM attempts") for tree in row])

@@ -1,0 +1,72 @@
+"""What a reviewer is told: the Judge for an audit or for a verdict on one task, and the Planner for its review."""
+
+from collections.abc import Sequence
+
+from padwork.checkout.diff import diff_text
+from padwork.checkout.working_files import WorkingFiles
+from padwork.protocol import attempts
+from padwork.protocol.budget import Topic, fit
+from padwork.protocol.evidence import Evidence, describe_proof, evidence
+from padwork.protocol.requests import requests_text
+from padwork.protocol.topics import assumptions_topic, entry_lines, paragraphs, prose_topic
+from padwork.scratchpad.outline import Part
+from padwork.scratchpad.plan import Plan
+from padwork.scratchpad.store import Store
+from padwork.scratchpad.task import Task
+from padwork.scratchpad.text import code_span
+from padwork.workspace.text import clip, join_some, non_empty, size
+
+JUDGE_BYTES = 12_000
+_FILES_NAMED = 60
+_TEXT_FOR_A_REVIEWER = ("question", "answer", "rejected", "amended", "retired", "undone", "note", "handoff")
+
+
+def audit_brief(store: Store, plan: Plan, ending: str) -> str:
+    """Give the requests and how to run the program. The plan, the handoffs and the diff would lead the Judge."""
+    standing = [f"- The project's own check: {code_span(guard.command)}" for guard in plan.guards() if not guard.task]
+    where = "The project's own programs are in `.venv` or `node_modules/.bin`, if it has one. Its README says the rest."
+    topics = [
+        Topic("How to run the program", [where, *standing], 900, "pad show guards"),
+        prose_topic(plan, Part.TOOLS, "This project's tools", 900),
+    ]
+    return paragraphs([requests_text(store.project, plan), *fit(topics, JUDGE_BYTES - size(ending) - 10), ending])
+
+
+def review_text(store: Store, plan: Plan, task: Task, found: Evidence) -> str:
+    """Give the task whole, its flags, its proof and its files, and all that was said about it."""
+    edited = store.project.journal.events(task=task.id, kind="edited", limit=5)
+    taken_out = [code_span(event.text) for event in edited if event.text not in task.own_checks]
+    changed = join_some(map(str, found.changes), _FILES_NAMED)
+    lines = non_empty(
+        plan.source(task.id),
+        *(f"Flag, so accepting takes a note: {flag.text}." for flag in found.flags),
+        describe_proof(found.proof),
+        taken_out and f"Taken out by hand before it started: {join_some(taken_out)}",
+        changed and f"Changed: {changed}. `pad show {task.id} --diff`",
+        found.outside and f"Changed since, outside any task: {join_some(map(str, found.outside))}",
+        *entry_lines(plan.feedback(task.id, *_TEXT_FOR_A_REVIEWER)),
+    )
+    return "\n".join([*lines, ""])
+
+
+def verdict_brief(store: Store, plan: Plan, task: Task, ending: str, reasons: Sequence[str] = ()) -> str:
+    """Give one task with its evidence and its diff. `reasons` are a run's own for wanting a verdict."""
+    files = WorkingFiles(store.project)
+    now = files.snapshot().tree
+    found = evidence(store, plan, task, files.trees, "" if task.mark.branch else now)
+    work = attempts.work_of(store.project, files.trees, task, now)
+    other_reasons = [reason for reason in reasons if all(reason != flag.text for flag in found.flags)]
+    printed = [
+        f"{clip(code_span(result.command), 200)} passed:\n{clip(result.output, 500, keep_end=True)}".strip()
+        for result in (found.submission.results if found.submission else [])
+    ]
+    topics = [
+        Topic("Why it needs a verdict", [f"- {reason}" for reason in other_reasons], 900, f"pad show {task.id}"),
+        prose_topic(plan, Part.GOAL, "Goal", 600),
+        assumptions_topic(plan),
+        Topic("What its checks printed", printed, 1200, f"pad show {task.id} --json", grows=False),
+        prose_topic(plan, Part.TOOLS, "This project's tools", 400),
+        Topic("The diff", non_empty(work and diff_text(files.trees, work)), 7000, f"pad show {task.id} --diff"),
+    ]
+    whole = [review_text(store, plan, task, found).rstrip(), requests_text(store.project, plan)]
+    return paragraphs([*whole, *fit(topics, JUDGE_BYTES - size(ending) - 10), ending])
