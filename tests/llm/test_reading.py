@@ -1,9 +1,11 @@
 """Which files a model may read."""
 
+import re
+
 import pytest
 
 from padwork.llm import read_for_model
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
 from tests.rig import Repo
 
 
@@ -50,9 +52,39 @@ def test_every_other_file_is_refused_with_the_reason(root):
                 read_for_model(root, name)
 
 
-def test_a_long_file_is_cut_and_says_so(bare_repo):
-    bare_repo.write("long.txt", "abcdefghij")
-    assert read_for_model(bare_repo.root, "long.txt", 4) == "abcd\n[cut: these are the first 4 of 10 characters]"
+def test_a_long_file_is_cut_at_a_line_and_says_so(bare_repo):
+    bare_repo.write("long.txt", "one\ntwo\nthree\n")
+    assert read_for_model(bare_repo.root, "long.txt", 10) == "one\ntwo\n[These are lines 1-2 of 3.]"
+    assert read_for_model(bare_repo.root, "long.txt", 2).startswith("on\n[These are lines 1-1 of 3. The line is cut")
+
+
+def test_asking_for_the_range_that_a_cut_names_gives_the_whole_file(bare_repo):
+    written = [f"line {number}\x0c of the file" for number in range(1, 201)]
+    bare_repo.write("long.txt", "\n".join(written))
+    seen = []
+    lines = None
+    while True:
+        *shown, notice = read_for_model(bare_repo.root, "long.txt", 1000, lines, can_ask=True).split("\n")
+        seen += shown
+        offer = re.search(r"long\.txt:(\d+)-(\d+)", notice)
+        if not offer:
+            break
+        lines = (int(offer[1]), int(offer[2]))
+    assert seen == written
+
+
+def test_a_range_is_inclusive_and_may_end_past_the_file(bare_repo):
+    bare_repo.write("a.txt", "one\ntwo\nthree\n")
+    assert read_for_model(bare_repo.root, "a.txt", lines=(2, 2)) == "two\n[These are lines 2-2 of 3.]"
+    assert read_for_model(bare_repo.root, "a.txt", lines=(2, 99)) == "two\nthree\n[These are lines 2-3 of 3.]"
+
+
+@pytest.mark.parametrize("lines", [(0, 2), (3, 2), (4, 9)])
+def test_a_range_that_the_file_lacks_is_refused(bare_repo, lines):
+    bare_repo.write("a.txt", "one\ntwo\nthree\n")
+    with pytest.raises(PadError) as refusal:
+        read_for_model(bare_repo.root, "a.txt", lines=lines)
+    assert refusal.value.kind is ErrorKind.BAD_INPUT
 
 
 def test_a_key_pasted_into_the_code_is_hidden(bare_repo):
