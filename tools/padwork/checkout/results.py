@@ -25,6 +25,8 @@ class Result(NamedTuple):
     """The end of it, with secrets hidden."""
     tests: Tally | None = None
     """None when the output holds no summary from a test runner that Padwork knows."""
+    pictures: tuple[str, ...] = ()
+    """The pictures that the check took, as names of files in `.padwork/state/pictures/`."""
 
     @property
     def passed(self) -> bool:
@@ -36,8 +38,8 @@ class Result(NamedTuple):
 
 
 def result_from_json(value: list[Any]) -> Result:
-    command, code, seconds, output, tests = value
-    return Result(command, code, seconds, output, Tally(*tests) if tests else None)
+    result = Result(*value)
+    return result._replace(tests=Tally(*result.tests) if result.tests else None, pictures=tuple(result.pictures))
 
 
 class DatedResult(NamedTuple):
@@ -51,7 +53,8 @@ def remember(journal: Journal, tree: str, results: list[Result]) -> None:
     with journal.lock():
         for result in results:
             row = (result.command, tree, time.time(), result.code, result.seconds, result.output)
-            journal.sql("INSERT OR REPLACE INTO check_results VALUES (?,?,?,?,?,?,?)", *row, json.dumps(result.tests))
+            details = json.dumps([result.tests, result.pictures])
+            journal.sql("INSERT OR REPLACE INTO check_results VALUES (?,?,?,?,?,?,?)", *row, details)
             journal.sql(
                 "DELETE FROM check_results WHERE command = ?1 AND tree NOT IN"
                 " (SELECT tree FROM check_results WHERE command = ?1 ORDER BY at DESC LIMIT ?2)",
@@ -72,10 +75,11 @@ def latest_results(journal: Journal) -> dict[str, DatedResult]:
     rows = journal.sql(
         "SELECT max(at), tree, command, code, seconds, output, tests FROM check_results GROUP BY command"
     )
-    return {
-        command: DatedResult(at, tree, result_from_json([command, code, seconds, output, json.loads(tests)]))
-        for at, tree, command, code, seconds, output, tests in rows
-    }
+    latest = {}
+    for at, tree, *fields, details in rows:
+        result = result_from_json(fields + (json.loads(details) or []))  # release 0.1 kept no details
+        latest[result.command] = DatedResult(at, tree, result)
+    return latest
 
 
 def durations(journal: Journal) -> dict[str, float]:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
 
 # The wrapper's stdin is a pipe that only we hold. If we die, even by `kill -9`, it closes and the group is ended.
 _LIFELINE = """exec 3<&0 <"$0"
@@ -59,9 +59,14 @@ def run(
     flood: float = float("inf"),
     group: Group | None = None,
 ) -> Finished:
-    """Keeps the last `keep` bytes of each stream, and ends the program when one passes `flood` bytes."""
+    """Run the program to its end, and then end whatever it left running in its process group.
+
+    The last `keep` bytes of each stream are kept. The program is ended early after `timeout` seconds, or when a stream
+    passes `flood` bytes. With `merge`, its stderr goes to its stdout.
+    """
     group = group or Group()
-    began, reasons = time.monotonic(), []
+    began = time.monotonic()
+    reasons: list[str] = []
     process = _start(argv, cwd, env, str(stdin or os.devnull), merge)
 
     def end(reason: str) -> None:
@@ -78,36 +83,49 @@ def run(
     finally:
         timer.cancel()
         group.running.discard(process.pid)
-        if process.poll() is None:
-            kill_trees([process.pid])
-        _kill_group(process.pid)
-        process.wait()
-        if process.stdin:
-            process.stdin.close()
+        _clean_up(process)
     if group.stopped.is_set():
         raise Stopped
-    stdout, stderr = tails[0].text(), "" if merge else tails[1].text()
-    return Finished(process.returncode, stdout, stderr, time.monotonic() - began, reasons[0] if reasons else "")
+    stdout = tails[0].text()
+    stderr = "" if merge else tails[1].text()
+    killed = reasons[0] if reasons else ""
+    return Finished(process.returncode, stdout, stderr, time.monotonic() - began, killed)
 
 
 def _start(argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: str, merge: bool) -> subprocess.Popen[bytes]:
-    out, err = subprocess.PIPE, subprocess.STDOUT if merge else subprocess.PIPE
+    pipe = subprocess.PIPE
+    errors = subprocess.STDOUT if merge else pipe
     if sys.platform == "win32":
         with open(stdin, "rb") as source:
             try:
-                return subprocess.Popen(argv, cwd=cwd, env=env, stdin=source, stdout=out, stderr=err, bufsize=0)
+                return subprocess.Popen(argv, cwd=cwd, env=env, stdin=source, stdout=pipe, stderr=errors, bufsize=0)
             except FileNotFoundError:
-                raise PadError(f"{argv[0]} is not installed, or not on PATH.", "install it.") from None
+                cause = f"{argv[0]} is not installed, or not on PATH."
+                raise PadError(cause, "install it.", ErrorKind.MISSING_PROGRAM) from None
     wrapped = ["/bin/sh", "-c", _LIFELINE, stdin, *argv]
     return subprocess.Popen(
-        wrapped, cwd=cwd, env=env, stdin=out, stdout=out, stderr=err, bufsize=0, start_new_session=True
+        wrapped, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=errors, bufsize=0, start_new_session=True
     )
 
 
+def _clean_up(process: subprocess.Popen[bytes]) -> None:
+    if process.poll() is None:
+        kill_trees([process.pid])
+    _kill_group(process.pid)
+    process.wait()
+    if process.stdin:
+        process.stdin.close()
+
+
 class _Tail(threading.Thread):
+    """Reads a stream as it is written, and keeps its end."""
+
     def __init__(self, stream: IO[bytes], keep: int, flood: float, end: Callable[[str], None]) -> None:
         super().__init__(daemon=True)
-        self._stream, self._keep, self._flood, self._end = stream, keep, flood, end
+        self._stream = stream
+        self._keep = keep
+        self._flood = flood
+        self._end = end
         self._data = bytearray()
         self.start()
 
@@ -117,9 +135,10 @@ class _Tail(threading.Thread):
             while chunk := self._stream.read(65536):
                 self._data += chunk
                 del self._data[: -self._keep]
-                if (seen := seen + len(chunk)) > self._flood:
-                    return self._end("flood")
-        return None
+                seen += len(chunk)
+                if seen > self._flood:
+                    self._end("flood")
+                    break
 
     def text(self) -> str:
         self.join(1)  # a daemon that left the group may hold the pipe open for ever
@@ -127,18 +146,27 @@ class _Tail(threading.Thread):
 
 
 def kill_trees(pids: Sequence[int]) -> None:
-    """End processes with all their descendants, also those that made a group of their own."""
-    import psutil
+    """End processes with all their descendants, also those that made a group of their own.
 
-    children: dict[int, list[int]] = {}
-    for known in psutil.process_iter(["ppid"]):
-        children.setdefault(known.info["ppid"], []).append(known.pid)
+    Where processes cannot be listed, as in the sandbox of macOS, each is ended with its own process group.
+    """
+    children = _children_by_parent()
     doomed = list(pids)
     for pid in doomed:
         doomed += children.pop(pid, [])
         _kill_group(pid)
-        with contextlib.suppress(psutil.Error):
-            psutil.Process(pid).kill()
+        with contextlib.suppress(OSError):
+            os.kill(pid, signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL)
+
+
+def _children_by_parent() -> dict[int, list[int]]:
+    import psutil
+
+    children: dict[int, list[int]] = {}
+    with contextlib.suppress(OSError, psutil.Error):
+        for process in psutil.process_iter(["ppid"]):
+            children.setdefault(process.info["ppid"], []).append(process.pid)
+    return children
 
 
 def _kill_group(pid: int) -> None:
