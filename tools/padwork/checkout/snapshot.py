@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -44,10 +43,8 @@ def take_snapshot(project: Project, trees: Trees) -> Snapshot:
 
 def _take(trees: Trees, left_out: Sequence[str]) -> Snapshot:
     try:
-        with trees.scratch_index() as env:
+        with trees.scratch_index(like_the_users=True) as env:
             env |= git_settings(_SETTINGS)
-            if trees.layout.index_file.is_file():
-                shutil.copy2(trees.layout.index_file, env["GIT_INDEX_FILE"])
             return _stage(trees, [trees.in_repository(path) for path in left_out], env)
     except (GitError, OSError):
         return Snapshot("")

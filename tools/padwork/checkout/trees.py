@@ -5,6 +5,7 @@ The user's index, objects and refs are never written, so all of this works where
 
 import json
 import os
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ NOBODY = {
     "GIT_COMMITTER_NAME": "Padwork",
     "GIT_COMMITTER_EMAIL": "padwork@localhost",
 }
+NO_FILE = "000000"
 _SETTINGS = {
     "core.splitIndex": "false",
     "core.safecrlf": "false",
@@ -46,7 +48,7 @@ class Work(NamedTuple):
 
 class TreeEntry(NamedTuple):
     mode: str
-    """It is "000000" where the tree has no such path."""
+    """It is `NO_FILE` where the tree has no such path."""
     id: str
 
 
@@ -93,10 +95,13 @@ class Trees:
         return git(self.layout.top, *args, stdin=stdin, env={**self.env, **env}, ok=ok)
 
     @contextmanager
-    def scratch_index(self) -> Iterator[dict[str, str]]:
-        """Yield the variables under which git uses an index that is thrown away."""
+    def scratch_index(self, *, like_the_users: bool = False) -> Iterator[dict[str, str]]:
+        """Yield the variables under which git uses an index that is thrown away: an empty one, or a copy of theirs."""
         with tempfile.TemporaryDirectory(prefix="padwork-") as folder:
-            yield {**self.env, "GIT_INDEX_FILE": os.path.join(folder, "index")}
+            index = os.path.join(folder, "index")
+            if like_the_users and self.layout.index_file.is_file():
+                shutil.copy2(self.layout.index_file, index)
+            yield {**self.env, "GIT_INDEX_FILE": index}
 
     def in_project(self, path: str) -> str:
         """Turn a path from the repository's top into one from the project's root."""

@@ -50,8 +50,21 @@ def lesson(text: str) -> Reply:
 
 
 @command()
-def check() -> Reply:
-    """Run the guards, with each test run once."""
+@click.option("--base", default="", metavar="REF", help="Be the gate for the work since this branch or commit.")
+@click.option(
+    "--task", "task_id", default="", metavar="ID", help="With --base: also this task's checks, proof and flags."
+)
+def check(base: str, task_id: str) -> Reply:
+    """Run the guards, with each test run once.
+
+    With --base it also fails on a guard of REF's that is gone with no `retire`, and on a tick without its stamp.
+    """
+    if task_id and not base:
+        raise click.UsageError("--task goes with --base.")
+    if base:
+        from padwork.protocol.gate import gate
+
+        return gate(open_store(), base, task_id)
     from padwork.protocol.verify import check
 
     return check(open_store())

@@ -79,11 +79,12 @@ def drop(task_id: str, reason: str) -> Reply:
 @command()
 @click.argument("task_ids", metavar="ID...", nargs=-1, required=True)
 @click.option("--note", default="", help="What you verified; needed when the work is flagged.")
-def accept(task_ids: tuple[str, ...], note: str) -> Reply:
+@click.option("--commit/--no-commit", default=None, help="Commit each task's own changes, with the plan.")
+def accept(task_ids: tuple[str, ...], note: str, commit: bool | None) -> Reply:
     """Mark submitted tasks done, once every check passes on this tree."""
     from padwork.protocol.acceptance import accept_tasks
 
-    return accept_tasks(open_store(), read_ids(" ".join(task_ids)) or task_ids, note)
+    return accept_tasks(open_store(), read_ids(" ".join(task_ids)) or task_ids, note, commit=commit)
 
 
 @command()

@@ -13,7 +13,7 @@ from padwork.protocol.examining import examine_task
 from padwork.protocol.guards import describe_failure, guards_for, show_failure, show_flaky, unmerged
 from padwork.protocol.submissions import FIRST_CHECKS, SUBMISSION, note_test_counts, shrunk
 from padwork.protocol.turns import planner_step
-from padwork.scratchpad.board import State
+from padwork.scratchpad.board import FLEET, State
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.store import Store, refuse_faults, refuse_unattended
 from padwork.scratchpad.task import Task
@@ -43,19 +43,21 @@ def accept(store: Store, plan: Plan, task_id: str, note: str = "", branch: str =
     return task
 
 
-def accept_tasks(store: Store, task_ids: Sequence[str], note: str = "") -> Reply:
-    """`pad accept`."""
+def accept_tasks(store: Store, task_ids: Sequence[str], note: str = "", *, commit: bool | None = None) -> Reply:
+    """`pad accept`. Whether to commit defaults to the setting."""
+    if store.project.settings.commit if commit is None else commit:
+        from padwork.protocol.commits import accept_and_commit
+
+        return accept_and_commit(store, task_ids, note)
     clearance = clear_for_acceptance(store, dict.fromkeys(task_ids, note))
+    plan, ended = store.edit(lambda plan: (plan, record_acceptance(store, plan, clearance)))
+    return acceptance_reply(store, plan, clearance, ended)
 
-    def change(plan: Plan) -> tuple[Plan, list[str]]:
-        before = dict.fromkeys(guard.command for guard in plan.guards() + store.held())
-        record_acceptance(store, plan, clearance)
-        after = {guard.command for guard in plan.guards() + store.held()}
-        return plan, [command for command in before if command not in after]
 
-    plan, ended = store.edit(change)
-    attempts.prune(store.project.journal, WorkingFiles(store.project).trees, plan.tasks)
-    lines = [f"Done: {', '.join(clearance.notes)}. Checks passing on this tree: {len(clearance.results)}."]
+def acceptance_reply(store: Store, plan: Plan, clearance: Clearance, ended: list[str]) -> Reply:
+    lines = []
+    if clearance.tasks:
+        lines.append(f"Done: {', '.join(clearance.notes)}. Checks passing on this tree: {len(clearance.results)}.")
     lines += [f"{code_span(command)} is no longer a guard." for command in ended]
     lines += show_flaky(clearance.flaky)
     lines.append(planner_step(store, plan, clearance.absent))
@@ -69,8 +71,13 @@ def clear_for_acceptance(store: Store, notes: Mapping[str, str]) -> Clearance:
     notes = {plan.task(task_id).id: note for task_id, note in notes.items()}
     absent = unmerged(store.project, plan)
     tasks = [_acceptable(plan, task_id, absent, along_with=notes) for task_id in notes]
+    if not tasks:
+        return Clearance(notes, tasks, absent, [], [])
     files = WorkingFiles(store.project)
     now = files.snapshot()
+    attempts.prune(store.project.journal, files.trees, plan.tasks)
+    for task in tasks:
+        _require_pulled(store, files, task)
     unexamined = [task for task in tasks if not current_submission(store, task)]
     for task in tasks:
         if task not in unexamined:
@@ -97,6 +104,16 @@ def _acceptable(plan: Plan, task_id: str, absent: Mapping[str, str], along_with:
         cause = f"{task.id} needs {join_some(waiting)}, which must be accepted first."
         raise PadError(cause, "accept them together, or amend its needs.", ErrorKind.NOT_READY)
     return task
+
+
+def _require_pulled(store: Store, files: WorkingFiles, task: Task) -> None:
+    for attempt in attempts.attempts_of(store.project.journal, task.id):
+        if attempt.owner == FLEET and attempt.after:
+            missing = files.trees.git("rev-list", "-1", "--ignore-missing", attempt.after, "^HEAD")
+            is_fetched = files.trees.git("rev-parse", "--quiet", "--verify", f"{attempt.after}^{{commit}}", ok=(0, 1))
+            if missing or not is_fetched:
+                cause = f"{task.id}'s pull request is merged, but is not in this checkout."
+                raise PadError(cause, "`git pull`, then accept again.", ErrorKind.NOT_READY)
 
 
 def _check(
@@ -133,13 +150,19 @@ def _require_note(task: Task, note: str, flags: list[Flag]) -> None:
         raise PadError(cause, f"{look}, or `pad reject` it.", ErrorKind.NEEDS_NOTE)
 
 
-def record_acceptance(store: Store, plan: Plan, clearance: Clearance) -> None:
-    """Within an edit: accept the tasks, unless the plan has moved from under the checks."""
+def record_acceptance(store: Store, plan: Plan, clearance: Clearance) -> list[str]:
+    """Within an edit: accept the tasks, unless the plan has moved from under the checks. Return the guards it ended."""
+    if not clearance.tasks:
+        return []
     tasks = [rules.in_state(plan, task.id, State.REVIEW) for task in clearance.tasks]
     has_changed = [(task.pin, task.terms) for task in tasks] != [(task.pin, task.terms) for task in clearance.tasks]
     passed = {result.command for result in clearance.results}
     if has_changed or guards_for(store, plan, tasks, clearance.absent).keys() - passed:
         raise PadError("The checks changed while they ran.", "accept again.", ErrorKind.CHECKS_CHANGED)
+    replaced = {old for task in tasks for old in task.replaced}
+    ending = [guard.command for guard in plan.guards() + store.held() if guard.task in replaced] if replaced else []
     for task in tasks:
         accept(store, plan, task.id, clearance.notes[task.id])
     note_test_counts(store.project.journal, clearance.results, accepted=True)
+    remaining = {guard.command for guard in plan.guards()} if ending else set()
+    return [command for command in dict.fromkeys(ending) if command not in remaining]

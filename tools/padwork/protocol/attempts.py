@@ -9,9 +9,11 @@ from padwork.checkout.merged import TASK_TRAILER
 from padwork.checkout.padwork_files import is_among, plan_paths
 from padwork.checkout.trees import Trees, Work
 from padwork.scratchpad.task import Task
+from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.git import GitError
 from padwork.workspace.journal import Fact, Journal
 from padwork.workspace.project import Project
+from padwork.workspace.text import one_line
 
 CHAT = "chat"
 HISTORY = "history"
@@ -58,6 +60,16 @@ def withdraw(journal: Journal, task_id: str, owner: str = "") -> None:
     journal.sql("UPDATE attempts SET withdrawn = 1 WHERE task = ?1 AND ?2 IN ('', owner)", task_id, owner)
 
 
+def record_undoing(journal: Journal, task: Task, taking_out: Work) -> None:
+    """Withdraw the task's attempts. The undoing is its own, and no part of another task that is in progress."""
+    interrupted = open_attempt(journal)
+    end(journal, taking_out.before)
+    record(journal, Attempt(task.id, CHAT, *taking_out, task.pin, time.time(), time.time()))
+    withdraw(journal, task.id)
+    if interrupted and interrupted.task != task.id:
+        record(journal, interrupted._replace(before=taking_out.after))
+
+
 def open_attempt(journal: Journal) -> Attempt | None:
     return next(reversed(_select(journal, "after IS NULL")), None)
 
@@ -93,7 +105,9 @@ def known_attempts(project: Project, trees: Trees, task: Task) -> list[Attempt]:
 def _from_history(project: Project, trees: Trees, task: Task) -> list[Attempt]:
     """Take the commit that names the task in its trailer, or else those that moved it along the board."""
     task_id = task.id.replace(".", r"\.")
-    commits = trees.git("log", "-1", "--format=%H %P", f"--grep=^{TASK_TRAILER}: {task_id}$").splitlines()
+    # The title tells it from a task that had the same id in another clone.
+    words = (f"--grep={TASK_TRAILER}: {task.id}", f"--grep={one_line(task.title)[:200]}")
+    commits = trees.git("log", "-1", "--format=%H %P", "--fixed-strings", "--all-match", *words).splitlines()
     if not commits:
         board_line = rf"-G\] {task_id} .* (doing|review|done|blocked) "
         scratchpad = trees.in_repository(project.scratchpad_name)
@@ -123,7 +137,7 @@ def sum_of(trees: Trees, attempts: list[Attempt], now: str) -> Work | None:
             if work.before != work.after:
                 merged = trees.apply(Work(work.after, work.before), onto=before)
                 before = trees.overlay(merged.tree, work.before, merged.conflicts) if merged.conflicts else merged.tree
-        trees.git("cat-file", "-e", before)
+        trees.git("diff-tree", "--quiet", before, works[-1].after, ok=(0, 1))  # fails if either tree is gone
     except GitError:
         return None
     return Work(before, works[-1].after)
@@ -132,6 +146,15 @@ def sum_of(trees: Trees, attempts: list[Attempt], now: str) -> Work | None:
 def work_of(project: Project, trees: Trees, task: Task, now: str) -> Work | None:
     """Return all that the task itself changed, or None when that is not known."""
     return sum_of(trees, known_attempts(project, trees, task), now)
+
+
+def exact_work(project: Project, trees: Trees, task: Task, now: str) -> Work:
+    """Return all that the task itself changed, from attempts that were recorded here. Refuse where there are none."""
+    work = sum_of(trees, attempts_of(project.journal, task.id), now) if now else None
+    if not work:
+        cause = f"This checkout has no record of changes by {task.id}, or they were undone. Nothing was changed."
+        raise PadError(cause, "use git itself for this task.", ErrorKind.NOT_FOUND)
+    return work
 
 
 def gaps_since(journal: Journal, task_id: str, now: str) -> list[Work]:

@@ -37,23 +37,19 @@ def evidence(store: Store, plan: Plan, task: Task, trees: Trees | None = None, n
     task up to the tree `now`. Leave that out within an edit.
     """
     submission = current_submission(store, task)
-    if submission:
-        changes = submission.changes
-        proof = submission.proof
-        flags = list(submission.flags)
-    else:
-        changes = _changes_from_git(store, task, trees, now) if trees else None
-        proof = Proof(ProofKind.UNKNOWN, _NOT_EXAMINED)
-        flags = [Flag(FlagKind.NOT_EXAMINED, _NOT_EXAMINED)]
-        if touched := _protected(store, plan, task, changes or []):
-            flags.append(Flag(FlagKind.PROTECTED_CHANGED, f"protected files changed: {join_some(touched)}"))
-    flags += _about_the_work(task, changes, proof)
-    flags += _about_the_plan(store, plan, task)
-    outside: list[Change] = []
-    if trees and now:
-        outside, outside_flags = changed_outside(store, plan, task, trees, now)
-        flags = [flag for flag in flags if flag.kind is not FlagKind.CHANGED_OUTSIDE_TASK] + outside_flags
-    return Evidence(changes or [], proof, flags, outside, submission)
+    found = evidence_from(store, plan, task, submission or _unexamined(store, plan, task, trees, now))
+    found = found._replace(submission=submission)
+    if not (trees and now):
+        return found
+    outside, outside_flags = changed_outside(store, plan, task, trees, now)
+    flags = [flag for flag in found.flags if flag.kind is not FlagKind.CHANGED_OUTSIDE_TASK]
+    return found._replace(flags=flags + outside_flags, outside=outside)
+
+
+def evidence_from(store: Store, plan: Plan, task: Task, submission: Submission) -> Evidence:
+    """Add to what was seen at a submission the flags that follow from it and from the plan."""
+    flags = [*submission.flags, *_about_the_work(task, submission), *_about_the_plan(store, plan, task)]
+    return Evidence(submission.changes or [], submission.proof, flags, [], submission)
 
 
 def current_submission(store: Store, task: Task) -> Submission | None:
@@ -64,19 +60,25 @@ def current_submission(store: Store, task: Task) -> Submission | None:
     return None
 
 
-def _changes_from_git(store: Store, task: Task, trees: Trees, now: str) -> list[Change] | None:
-    work = attempts.work_of(store.project, trees, task, now)
-    return changed_files(trees, work) if work else None
+def _unexamined(store: Store, plan: Plan, task: Task, trees: Trees | None, now: str) -> Submission:
+    """Stand in for a submission, with what can be told without running a check."""
+    work = attempts.work_of(store.project, trees, task, now) if trees else None
+    changes = changed_files(trees, work) if trees and work else None
+    flags = [Flag(FlagKind.NOT_EXAMINED, _NOT_EXAMINED)]
+    if touched := _protected(store, plan, task, changes or []):
+        flags.append(Flag(FlagKind.PROTECTED_CHANGED, f"protected files changed: {join_some(touched)}"))
+    return Submission(task.pin, Proof(ProofKind.UNKNOWN, _NOT_EXAMINED), flags, changes, [])
 
 
-def _about_the_work(task: Task, changes: list[Change] | None, proof: Proof) -> Iterator[Flag]:
+def _about_the_work(task: Task, submission: Submission) -> Iterator[Flag]:
+    changes = submission.changes
     if not task.own_checks:
         yield Flag(FlagKind.NO_CHECK, "it has no check")
     if changes is None:
         yield Flag(FlagKind.WORK_UNKNOWN, "the tree from its start is unknown, so no one has seen what it changed")
     elif not changes:
         yield Flag(FlagKind.NO_CHANGE, "no file changed")
-    elif proof.kind is ProofKind.NONE and task.own_checks:
+    elif submission.proof.kind is ProofKind.NONE and task.own_checks:
         yield Flag(FlagKind.NO_PROOF, "its checks also pass without the change")
 
 

@@ -114,6 +114,8 @@ def amend_task(store: Store, plan: Plan, task_id: str, reason: str, **fields: An
         note_checks(store.project.journal, task)
     checks = ", ".join(map(code_span, task.own_checks)) or "none"
     lines = [f"{task.id} is amended, and {task.state}. Its checks: {checks}.", *check_warnings(task.own_checks)]
+    if task.ticket:
+        lines.append(where_it_goes(task, "The change"))
     return lines + [f"{code_span(guard.command)} is no longer a guard." for guard in ended]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from padwork.protocol import rules
 from padwork.protocol.board_lines import board_lines, tally
 from padwork.protocol.problems import problems
+from padwork.protocol.standing import standing
 from padwork.protocol.turns import describe_audit, is_audit_due, next_turn
 from padwork.scratchpad.board import State
 from padwork.scratchpad.plan import Plan
@@ -22,20 +23,25 @@ def status(store: Store, everything: bool = False) -> Reply:
     plan = store.read()
     tasks = list(plan.tasks.values())
     wrong = problems(store, plan)
-    turn = next_turn(store, plan)
+    now = standing(store, plan)
     most = len(tasks) + len(wrong) if everything else _LINES_SHOWN
     lines = [
         f"{store.project.scratchpad_name}: {tally(tasks)}; lessons: {len(plan.lessons)}",
         *_first(most, board_lines(plan, tasks, most)),
         *_first(most, [f"Problem: {text}" for text in wrong]),
-        *non_empty(describe_audit(store, plan)),
-        f"Next: {turn}",
+        f"{now} {describe_audit(store, plan)}".strip(),
+        f"Next: {now.turn}",
     ]
     rows = [
         {"id": task.id, "title": task.title, "state": task.state, "needs": task.needs, "checks": task.own_checks}
         for task in tasks
     ]
-    data = {"tasks": rows, "lessons": plan.lessons, "problems": wrong + store.notices, "next": turn._asdict()}
+    data: dict[str, object] = {
+        "tasks": rows,
+        "lessons": plan.lessons,
+        "problems": wrong + store.notices,
+    }
+    data |= {"outcome": now.outcome, "why": now.why, "next": now.turn._asdict()}
     return Reply("\n".join(lines), data)
 
 

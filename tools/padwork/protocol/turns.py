@@ -33,6 +33,7 @@ class Step(StrEnum):
     REVIEW = "review"
     CORRECT_NEEDS = "correct_needs"
     WAIT_FOR_RUN = "wait_for_run"
+    RESUME_RUN = "resume_run"
     WAIT_FOR_FLEET = "wait_for_fleet"
     MERGE = "merge"
     VERIFY = "verify"
@@ -57,7 +58,8 @@ _FOR_THE_USER = {
     Step.AUDIT: 'the Judge\'s turn, to audit the work against the request. Say "act as Judge".',
     Step.REVIEW: 'the Planner\'s turn, to review {about}. Say "act as Planner".',
     Step.CORRECT_NEEDS: 'the Planner\'s turn, since none of {about} can start. Say "act as Planner".',
-    Step.WAIT_FOR_RUN: "a run has {about}. If it has stopped, `pad run` resumes it.",
+    Step.WAIT_FOR_RUN: "wait for the run. If it has stopped, `pad run` resumes it.",
+    Step.RESUME_RUN: "`pad run` carries on from where it stopped.",
     Step.WAIT_FOR_FLEET: "the fleet has {about}; `pad fleet pull` brings their states back.",
     Step.MERGE: "`git merge {about}`, then `pad verify`.",
     Step.VERIFY: 'the Planner\'s turn, to run `pad verify`. Say "act as Planner".',

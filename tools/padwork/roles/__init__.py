@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.files import read_text
+from padwork.workspace.project import Project
 
 MAIN_ROLES = ("planner", "executor", "judge")
 _HERE = Path(__file__).parent
@@ -23,6 +24,13 @@ def role_files(root: Path) -> dict[str, Path]:
     return {path.stem.lower(): path for path in paths}
 
 
+def _read_role(root: Path, path: Path) -> str:
+    """Return the file's text with clean line endings. A project's own role may not be a link that leads outside it."""
+    if path.parent != _HERE:
+        path = Project(root).file(path.relative_to(root).as_posix())
+    return "\n".join(line.rstrip() for line in read_text(path).lstrip("\ufeff").splitlines())
+
+
 def find_role(root: Path, name: str) -> Role | None:
     import frontmatter
     import yaml
@@ -30,11 +38,13 @@ def find_role(root: Path, name: str) -> Role | None:
     if not (path := role_files(root).get(name)):
         return None
     try:
-        post = frontmatter.loads("\n".join(line.rstrip() for line in read_text(path).lstrip("\ufeff").splitlines()))
+        post = frontmatter.loads(_read_role(root, path))
     except (yaml.YAMLError, TypeError) as error:
-        raise PadError(f"{path} has broken front matter: {error}", "quote the value, or remove it.") from None
+        raise PadError(
+            f"{path} has broken front matter: {error}", "quote the value, or remove it.", ErrorKind.BAD_INPUT
+        ) from None
     if not post.content.strip():
-        raise PadError(f"{path} holds no prompt.", "write one, or delete the file.")
+        raise PadError(f"{path} holds no prompt.", "write one, or delete the file.", ErrorKind.BAD_INPUT)
     return Role(name, " ".join(str(post.get("description", name)).split()), post.content.strip())
 
 

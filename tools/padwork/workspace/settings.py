@@ -66,8 +66,11 @@ class Settings(NamedTuple):
 
 
 def load_settings(root: Path) -> Settings:
-    path = root / SETTINGS_FILE
-    text = read_if_there(path).removeprefix("\ufeff")
+    return parse_settings(read_if_there(root / SETTINGS_FILE))
+
+
+def parse_settings(text: str) -> Settings:
+    text = text.removeprefix("\ufeff")
     if all(line.lstrip()[:1] in ("", "#") for line in text.splitlines()):
         return Settings()  # as `pad init` wrote it: spare every command the import of the parser
     import tomllib

@@ -1,0 +1,99 @@
+"""Committing one piece of work to the user's branch, with their hooks and signing, and with nothing else."""
+
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from padwork.checkout.keeping import keep
+from padwork.checkout.snapshot import STAND_IN_MODE
+from padwork.checkout.trees import Trees, Work
+from padwork.checkout.undo import cannot
+from padwork.workspace.errors import ErrorKind, PadError
+from padwork.workspace.git import GitError, git
+
+_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+
+
+def require_committable(trees: Trees, works: Sequence[Work]) -> None:
+    """Refuse unless each piece of work, in turn, can be committed exactly. Nothing is changed."""
+    asked = [word for name in _UNDER_WAY for word in ("--git-path", name)]
+    if any(map(os.path.exists, git(trees.layout.top, "rev-parse", "--path-format=absolute", *asked).split("\n"))):
+        raise PadError("A merge or a rebase is under way.", "finish it, then try again.", ErrorKind.CONFLICT)
+    head = _head_tree(trees)
+    staged = _staged_tree(trees)
+    for work in works:
+        committed = _with_work(trees, head, work)
+        staged = _with_commit(trees, staged, Work(head, committed))
+        head = committed
+
+
+def _with_work(trees: Trees, head: str, work: Work) -> str:
+    entries = trees.differences(work).items()
+    if unkept := [path for path, (old, new) in entries if STAND_IN_MODE in (old.mode, new.mode)]:
+        raise cannot(trees, unkept, "Padwork keeps no copy of a file over 5 MB or of a nested repository")
+    merged = trees.apply(work, onto=head)
+    if merged.conflicts:
+        raise cannot(trees, merged.conflicts, "the task's changes there build on others that are not committed")
+    return merged.tree
+
+
+def _with_commit(trees: Trees, staged: str, commit: Work) -> str:
+    merged = trees.apply(commit, onto=staged)
+    if merged.conflicts:
+        raise cannot(trees, merged.conflicts, "other changes are staged in the same places")
+    return merged.tree
+
+
+def commit_work(trees: Trees, work: Work, message: str, plan_files: Mapping[str, str]) -> str:
+    """Commit the work and the plan's files, given as path and text. Return the commit, or "" if HEAD holds it all.
+
+    The real index gains the changes before the commit is made. So a kill in between leaves them staged, where the
+    other order would leave their reverse staged.
+    """
+    top = trees.layout.top
+    head = _head_tree(trees)
+    staged = _staged_tree(trees)
+    code = _with_work(trees, head, work)
+    staged_code = _with_commit(trees, staged, Work(head, code))
+    _copy_to_repository(trees, [code, staged_code], [head])
+    with tempfile.TemporaryDirectory(prefix="padwork-") as folder:
+        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+        git(top, "read-tree", code, env=env)
+        for path, text in plan_files.items():
+            blob = git(top, "hash-object", "-w", "--stdin", f"--path={path}", stdin=text)
+            git(top, "update-index", "--add", "--cacheinfo", f"100644,{blob},{path}", env=env)
+        wanted = git(top, "write-tree", env=env)
+        if wanted == head:
+            return ""
+        newly_staged = trees.overlay(staged_code, wanted, plan_files)
+        _restage(trees, Work(staged, newly_staged))
+        try:
+            git(top, "commit", "--quiet", "--file=-", stdin=message, env=env)
+        except GitError as error:
+            _restage(trees, Work(newly_staged, staged))
+            raise PadError(error.cause, "put that right, then try again.", ErrorKind.GIT) from None
+    _restage(trees, Work(wanted, _head_tree(trees)))  # a hook may have formatted what it was given
+    return git(top, "rev-parse", "--short", "HEAD")
+
+
+def _head_tree(trees: Trees) -> str:
+    return trees.git("rev-parse", "--quiet", "--verify", "HEAD^{tree}", ok=(0, 1)) or trees.git("mktree")
+
+
+def _staged_tree(trees: Trees) -> str:
+    with trees.scratch_index(like_the_users=True) as env:
+        return trees.git("write-tree", env=env)
+
+
+def _copy_to_repository(trees: Trees, wanted: list[str], known: list[str]) -> None:
+    if name := keep(trees, wanted, known):
+        pack = Path(trees.env["GIT_OBJECT_DIRECTORY"], "pack", f"pack-{name}.pack")
+        git(trees.layout.top, "unpack-objects", "-q", stdin=os.fsdecode(pack.read_bytes()))
+
+
+def _restage(trees: Trees, work: Work) -> None:
+    """Change the user's index in just the paths that differ between the two trees."""
+    lines = "".join(f"{new.mode} {new.id}\t{path}\0" for path, (_, new) in trees.differences(work).items())
+    if lines:
+        git(trees.layout.top, "update-index", "-z", "--index-info", stdin=lines)

@@ -1,0 +1,136 @@
+"""`pad check --base REF`: the gate for a pull request. It needs only the repository, so it works in a fresh clone."""
+
+from padwork.checkout.padwork_files import is_among, plan_paths
+from padwork.checkout.snapshot import Snapshot
+from padwork.checkout.trees import Trees, Work
+from padwork.checkout.working_files import Checked, WorkingFiles
+from padwork.protocol.attempts import Attempt
+from padwork.protocol.evidence import Evidence, describe_proof, evidence_from
+from padwork.protocol.examining import examine_task
+from padwork.protocol.guards import guards_for
+from padwork.protocol.verify import guards_reply
+from padwork.scratchpad.board import State
+from padwork.scratchpad.plan import Plan, normal_id
+from padwork.scratchpad.reading import Guard, has_passed
+from padwork.scratchpad.store import Store, refuse_faults, refuse_unattended
+from padwork.scratchpad.task import Task
+from padwork.scratchpad.text import code_span
+from padwork.workspace.errors import ErrorKind, PadError
+from padwork.workspace.git import GitError
+from padwork.workspace.project import SCRATCHPADS, Project
+from padwork.workspace.reply import Reply
+from padwork.workspace.settings import SETTINGS_FILE, Settings, parse_settings
+
+_REOPENINGS = ("undone", "amended", "rejected", "dropped")
+
+
+def gate(store: Store, ref: str, task_id: str = "") -> Reply:
+    """Hold the work since `ref` to the plan. With a task, also give that task's checks, proof and flags."""
+    refuse_unattended()
+    project = store.project
+    plan = refuse_faults(store.read(), project)
+    files = WorkingFiles(project)
+    tip, fork = _commits(files.trees, ref)
+    project.settings = project.settings._replace(shell=_settings_at(files.trees, fork).shell)
+    earlier = _plan_at(files.trees, fork)
+    tasks = [_task(plan, _plan_at(files.trees, tip), task_id)] if task_id else []
+    present = {guard.command for guard in plan.guards()}
+    gone = [guard for guard in earlier.guards() if guard.command not in present]
+    ended = [guard for guard in gone if _was_ended(guard, earlier, plan)]
+    tampering = [_describe_gone(guard, ref) for guard in gone if guard not in ended]
+    tampering += _ticks_without_stamp(earlier, plan)
+
+    now = files.snapshot()
+    guards = guards_for(store, plan, tasks)
+    checked = files.check(now, [check for task in tasks for check in task.own_checks], guards)
+    reply = guards_reply(plan, guards, checked.outcome)
+    lines = [f"Ended on purpose: {code_span(guard.command)}" for guard in ended] + tampering + [reply.text]
+    passed = reply.ok and not tampering
+    data = reply.data | {"passed": passed, "tampering": tampering, "proof": None, "flags": []}
+    if tasks and reply.ok:
+        found = _examine(store, plan, tasks[0], files, now, checked, fork)
+        lines += _evidence_lines(tasks[0], found)
+        data |= {"proof": found.proof.kind, "flags": [flag._asdict() for flag in found.flags]}
+    return Reply("\n".join([*lines, "The gate is passed." if passed else "The gate is not passed."]), data, ok=passed)
+
+
+def _commits(trees: Trees, ref: str) -> tuple[str, str]:
+    """Return the commit that `ref` names, and the one at which this branch left it."""
+    try:
+        tip = trees.git("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+        return tip, trees.git("merge-base", tip, "HEAD")
+    except GitError:
+        fix = "fetch it with its history; in GitHub Actions, give the checkout `fetch-depth: 0`."
+        raise PadError(f"{ref} is not a commit that shares history with HEAD.", fix, ErrorKind.NOT_FOUND) from None
+
+
+def _text_at(trees: Trees, commit: str, name: str) -> str:
+    """Return a file as that commit has it, through any link, or "" if it has none."""
+    asked = f"{commit}:{trees.in_repository(name)}\n"
+    header, _, text = trees.git("cat-file", "--batch", "--follow-symlinks", stdin=asked).partition("\n")
+    return text if " blob " in header else ""
+
+
+def _settings_at(trees: Trees, commit: str) -> Settings:
+    return parse_settings(_text_at(trees, commit, SETTINGS_FILE))
+
+
+def _plan_at(trees: Trees, commit: str) -> Plan:
+    chosen = _settings_at(trees, commit).file
+    texts = (_text_at(trees, commit, name) for name in ([chosen] if chosen else SCRATCHPADS))
+    return Plan(next(filter(None, texts), ""))
+
+
+def _task(plan: Plan, base_plan: Plan, task_id: str) -> Task:
+    """Take the task as the base has it, if it does, so that a pull request cannot choose its own check."""
+    return base_plan.tasks.get(normal_id(task_id)) or plan.task(task_id)
+
+
+def _was_ended(guard: Guard, earlier: Plan, plan: Plan) -> bool:
+    """Tell whether one of the Planner's commands has ended the guard since, which always leaves a line in the plan."""
+    known = set(earlier.entries.values())
+    new_entries = [entry for source in (plan, plan.archived) for entry in source.entries.values() if entry not in known]
+    if any(entry.kind == "retired" and entry.text.startswith(code_span(guard.command)) for entry in new_entries):
+        return True
+    if not guard.task:
+        return False
+    owner = plan.find(guard.task)
+    if owner and not has_passed(owner):
+        return any(entry.task == guard.task and entry.kind in _REOPENINGS for entry in new_entries)
+    tasks = [*plan.tasks.values(), *plan.archived.tasks.values()]
+    return any(guard.task in task.replaced and task.state is State.DONE for task in tasks)
+
+
+def _describe_gone(guard: Guard, ref: str) -> str:
+    owner = f" of {guard.task}" if guard.task else ""
+    return f"The guard {code_span(guard.command)}{owner} is in {ref}, and is gone here with no `pad retire`."
+
+
+def _ticks_without_stamp(earlier: Plan, plan: Plan) -> list[str]:
+    ticked = [
+        task for task in plan.tasks.values() if task.state is State.REVIEW and task.mark.state is not State.REVIEW
+    ]
+    new = [task for task in ticked if earlier.tasks.get(task.id) != task]
+    return [f"{task.id} is ticked without its stamp, which only `pad accept` gives." for task in new]
+
+
+def _examine(
+    store: Store, plan: Plan, task: Task, files: WorkingFiles, now: Snapshot, checked: Checked, fork: str
+) -> Evidence:
+    attempt = Attempt(task.id, "gate", _without_plan(store.project, files.trees, fork, now.tree), now.tree, task.pin)
+    submission = examine_task(files, task, now, checked, [attempt])
+    return evidence_from(store, plan, task, submission)
+
+
+def _without_plan(project: Project, trees: Trees, commit: str, snapshot: str) -> str:
+    """Return the commit's tree less the plan's files, which a snapshot does not hold."""
+    if not snapshot:
+        return ""
+    own_files = [trees.in_repository(path) for path in plan_paths(project)]
+    different = trees.differences(Work(commit, snapshot))
+    return trees.overlay(commit, snapshot, [path for path in different if is_among(path, own_files)])
+
+
+def _evidence_lines(task: Task, found: Evidence) -> list[str]:
+    flags = [f"Flag, for the reviewer: {flag.text}." for flag in found.flags]
+    return [f"{task.id}'s checks passed.", describe_proof(found.proof), *flags]

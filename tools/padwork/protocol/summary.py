@@ -1,0 +1,89 @@
+"""`pad summary`: the goal as a pull request's description."""
+
+import re
+
+from padwork.protocol import rules
+from padwork.protocol.evidence import evidence
+from padwork.protocol.requests import questions_for_the_user, words_of
+from padwork.protocol.standing import standing
+from padwork.protocol.turns import describe_audit
+from padwork.scratchpad.board import State
+from padwork.scratchpad.outline import Part
+from padwork.scratchpad.plan import Plan
+from padwork.scratchpad.store import Store
+from padwork.scratchpad.task import Task
+from padwork.scratchpad.text import code_span
+from padwork.workspace.reply import Reply
+from padwork.workspace.secrets import redact
+from padwork.workspace.text import clip, join_some, non_empty, one_line
+
+_MOST_BYTES = 60_000  # GitHub takes 65,536 characters
+_MARKUP = re.compile(r"(?P<code>(?<!`)`[^`]+`(?!`))|(?P<mention>[@#](?=\w))|[\\`*_\[\]<>~|&#]|^[-+=]|(?<=^\d)[.)]")
+
+
+def summary(store: Store) -> Reply:
+    plan = store.read()
+    tasks = [task for task in plan.tasks.values() if task.state is not State.DROPPED]
+    requests = [request for request in rules.open_requests(plan) if request.path]
+    asked = [
+        f"> {_as_text(clip(words_of(store.project, request), 1500))}\n\n{code_span(request.path)}"
+        for request in requests
+    ]
+    suggestions = [entry for entry in plan.entries.values() if entry.kind == "suggestion"]
+    audits = plan.feedback("", "audit")[-1:] if any(request.audited for request in requests) else []
+    sections = {
+        "Goal": [_as_text(plan.prose(Part.GOAL))],
+        "Request": asked,
+        "Outcome": [
+            _as_text(str(standing(store, plan))),
+            describe_audit(store, plan),
+            *(_as_text(e.text) for e in audits),
+        ],
+        "Assumptions": [_list(list(plan.assumptions.values()))],
+        "Questions": [_list(questions_for_the_user(plan))],
+        "Noticed and left alone": [_list([entry.text for entry in suggestions])],
+        "Tasks": ["\n".join(_task_item(store, plan, task) for task in tasks)],
+    }
+    parts = ["\n\n".join([f"## {title}", *non_empty(*texts)]) for title, texts in sections.items() if any(texts)]
+    text = redact("\n\n".join(parts))
+    if clip(text, _MOST_BYTES) != text:
+        text = clip(text, _MOST_BYTES).rpartition("\n")[0] + "\n\nThe list is cut here. The scratchpad has the rest."
+    return Reply(text, {"markdown": text})
+
+
+def _task_item(store: Store, plan: Plan, task: Task) -> str:
+    is_done = task.state is State.DONE
+    found = evidence(store, plan, task) if task.mark.proof else None
+    flags = [flag.text for flag in found.flags] if found and found.submission else []
+    details = non_empty(
+        task.own_checks and f"Checks: {', '.join(map(code_span, task.own_checks))}",
+        task.mark.proof and f"Proof: {task.mark.proof}",
+        found and found.changes and f"Changed: {join_some((code_span(change.path) for change in found.changes), 15)}",
+        *(f"Flag: {_as_text(text)}" for text in flags),
+        *(
+            f"The Executor's words and doubts: {_as_text(entry.text)}"
+            for entry in plan.feedback(task.id, "handoff")[-1:]
+        ),
+        *(f"The reviewer's note: {_as_text(entry.text)}" for entry in plan.feedback(task.id, "accepted")[-1:]),
+    )
+    head = (
+        f"- [x] {task.id} {_as_text(task.title)}"
+        if is_done
+        else f"- [ ] {task.id} {_as_text(task.title)} ({task.state})"
+    )
+    return "\n  - ".join([head, *details])
+
+
+def _list(texts: list[str]) -> str:
+    return "\n".join(f"- {_as_text(text)}" for text in texts)
+
+
+def _as_text(text: str) -> str:
+    """Return one line that GitHub shows as this text. It makes no link to an issue, and mentions nobody."""
+
+    def defuse(found: re.Match[str]) -> str:
+        if found["mention"]:
+            return f"{found[0]}&#8203;"
+        return found["code"] or f"\\{found[0]}"
+
+    return _MARKUP.sub(defuse, one_line(text))

@@ -1,0 +1,78 @@
+"""`pad undo`: take a task's changes out of the working files, and reopen it."""
+
+import shlex
+import time
+from pathlib import Path
+
+from padwork.checkout.trees import Trees, Work
+from padwork.checkout.undo import rewrite_working_files, save_patch, tree_without
+from padwork.checkout.working_files import WorkingFiles
+from padwork.protocol import attempts, rules
+from padwork.protocol.guards import unmerged
+from padwork.protocol.submissions import SUBMISSION
+from padwork.protocol.turns import planner_step
+from padwork.scratchpad.board import State
+from padwork.scratchpad.plan import Plan
+from padwork.scratchpad.store import Store, refuse_faults, refuse_unattended
+from padwork.scratchpad.task import Task
+from padwork.scratchpad.text import code_span
+from padwork.workspace.errors import ErrorKind, PadError
+from padwork.workspace.reply import Reply
+from padwork.workspace.text import join_some
+
+
+def undo(store: Store, task_id: str) -> Reply:
+    """Change the working files first and the plan last, so that after a kill the same command finishes the job."""
+    refuse_unattended()
+    plan = refuse_faults(store.read(), store.project)
+    task = plan.task(task_id)
+    _require_here(store, plan, task)
+    files = WorkingFiles(store.project)
+    trees = files.trees
+    now = files.snapshot().tree
+    work = attempts.exact_work(store.project, trees, task, now)
+    taking_out = Work(now, tree_without(trees, work, now))
+    patch = _save_for_later(store, trees, task, work, taking_out)
+    rewrite_working_files(trees, taking_out, store.project.state / "undoing")
+    journal = store.project.journal
+    attempts.keep_trees(journal, trees, taking_out)
+
+    def reopen(plan: Plan) -> tuple[Plan, Task]:
+        attempts.record_undoing(journal, task, taking_out)
+        journal.write(SUBMISSION.of(task.id), None)
+        store.let_go(lambda guard: guard.task == task.id)
+        plan.end_standing(lambda guard: guard.task == task.id)
+        return plan, rules.undo(plan, plan.task(task.id).id, "Its changes were taken out of the code.")
+
+    plan, task = store.edit(reopen)
+    paths = [trees.in_project(path) for path in trees.differences(taking_out)]
+    bring_back = _apply_command(store, trees, patch)
+    lines = [
+        f"{task.id}'s changes are out of {join_some(paths, 30) or 'the code'}, and it is {task.state}.",
+        f"Nothing staged or committed was touched. {code_span(bring_back)} brings the work back.",
+    ]
+    if built_on_it := [other.id for other in plan.tasks.values() if task.id in other.needs and other.mark.proof]:
+        lines.append(f"{join_some(built_on_it)} built on it; `pad check` shows what still passes.")
+    data = {"id": task.id, "state": task.state, "files": paths, "bring_back": bring_back}
+    return Reply("\n".join([*lines, planner_step(store, plan)]), data)
+
+
+def _require_here(store: Store, plan: Plan, task: Task) -> None:
+    is_elsewhere = task.state is State.DOING and task.mark.branch
+    if is_elsewhere or task.id in unmerged(store.project, plan):
+        cause = f"{task.id}'s work is on {task.mark.branch}, and not in this checkout."
+        raise PadError(cause, "merge it first, or `pad drop` the task.", ErrorKind.NOT_READY)
+
+
+def _save_for_later(store: Store, trees: Trees, task: Task, work: Work, taking_out: Work) -> Path:
+    """Save the patch that brings all the work back, even if an earlier, killed undo has taken part of it out."""
+    put_back = trees.apply(work, onto=taking_out.after)
+    path = store.project.state / "undone" / f"{task.id}-{time.strftime('%Y%m%d-%H%M%S')}.patch"
+    save_patch(trees, Work(taking_out.after, taking_out.before if put_back.conflicts else put_back.tree), path)
+    return path
+
+
+def _apply_command(store: Store, trees: Trees, patch: Path) -> str:
+    if trees.layout.prefix:  # in a subfolder, git would pass over the rest of the repository
+        return shlex.join(["git", "-C", str(trees.layout.top), "apply", str(patch)])
+    return shlex.join(["git", "apply", patch.relative_to(store.project.root).as_posix()])
