@@ -29,7 +29,8 @@ _FILE_SETTING = re.compile(r"""^[ \t]*["']?file["']?[ \t]*=[ \t]*(?:"(?:[^"\\]|\
 
 def import_scratchpad(project: Project, file: Path | None, dry_run: bool, tell: Callable[[str], None]) -> Reply:
     path = _named(project, file) if file else _obvious(project)
-    name, old = _name(project, path), read_text(path)
+    name = _name(project, path)
+    old = read_text(project.file(name))
     rules, source = _split(path, old)
     if is_converted(source):
         said = f"{name} {'is in the present format already' if source.strip() else 'holds no scratchpad to import'}"

@@ -4,49 +4,58 @@ import io
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
-from padwork.workspace.errors import PadError
-from padwork.workspace.files import read_text
+from padwork.workspace.env_files import ENV_FILES
+from padwork.workspace.errors import ErrorKind, PadError
+from padwork.workspace.files import read_text, repository_top
 from padwork.workspace.git import git_paths
-from padwork.workspace.secrets import conceal, without_keys
+from padwork.workspace.secrets import watch_project
 from padwork.workspace.settings import SETTINGS_FILE
 
-ENV_FILES = (".env.local", ".env")
 _PLACEHOLDER = re.compile(r"your[_-].*[_-]here", re.IGNORECASE)  # left over from a copied .env.example
 # The SDKs send these unasked, and they often hold keys.
 _SDK_HEADERS = ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS")
+
+
+class _Value(NamedTuple):
+    text: str = ""
+    file: Path | None = None
+    """The file that set it, or None for the environment."""
 
 
 class Variables:
     """The first value that is not blank wins. Nothing is put into `os.environ`, so no child inherits a file's keys."""
 
     def __init__(self, root: Path, from_settings: dict[str, str] | None = None) -> None:
-        self._found: dict[str, tuple[str, Path | None]] = {}
+        watch_project(self, root)
+        self._found: dict[str, _Value] = {}
         self._add(dict(os.environ), None)
         for path in (root / name for name in ENV_FILES):
             if path.is_file():
                 self._add(_read(path), path)
         self._add(from_settings or {}, root / SETTINGS_FILE)
 
-    def _add(self, values: dict[str, str], source: Path | None) -> None:
-        harmless = without_keys(values)
+    def _add(self, values: dict[str, str], file: Path | None) -> None:
         for name, value in values.items():
-            if value.strip() and not _PLACEHOLDER.fullmatch(value.strip()):
-                self._found.setdefault(name, (value.strip(), source))
-                if source and name not in harmless:
-                    conceal(value)
+            text = value.strip()
+            if text and not _PLACEHOLDER.fullmatch(text):
+                self._found.setdefault(name, _Value(text, file))
 
     def get(self, name: str) -> str:
-        return self._found.get(name, ("", None))[0]
+        return self._found.get(name, _Value()).text
 
     def guard_address(self, address: str, host: str, key: str) -> None:
         """Refuse to send a key of the user's to a host that came with the repository."""
-        source = self._found.get(address, ("", None))[1]
-        secrets = [name for name in (key, *_SDK_HEADERS) if name in self._found and self._found[name][1] != source]
-        if source and secrets and not _is_loopback(host) and _is_tracked(source):
+        file = self._found.get(address, _Value()).file
+        if not file or _is_loopback(host):
+            return
+        secrets = [name for name in (key, *_SDK_HEADERS) if name in self._found and self._found[name].file != file]
+        if secrets and _is_tracked(file):
             raise PadError(
-                f"{source.name} is tracked by git and sets {address} to {host}, so your {secrets[0]} was not sent.",
+                f"{file.name} is tracked by git and sets {address} to {host}, so your {secrets[0]} was not sent.",
                 f"if you trust that host, set {address} yourself, in the environment or an untracked .env.local.",
+                ErrorKind.SECRET,
             )
 
 
@@ -70,7 +79,7 @@ def _is_tracked(path: Path) -> bool:
 
 
 def in_repository(path: Path) -> bool:
-    return any((folder / ".git").exists() for folder in path.parents)
+    return repository_top(path.parent) is not None
 
 
 def _is_loopback(host: str) -> bool:

@@ -63,6 +63,12 @@ def most_backticks(text: str) -> int:
     return max(map(len, re.findall("`+", text)), default=0)
 
 
+def code_fence(text: str, language: str = "") -> str:
+    """Return the text in a fence that nothing in it can close."""
+    fence = "`" * max(3, most_backticks(text) + 1)
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
 def first_line_ending(text: str) -> str:
     return found[0] if (found := re.search("\r\n|\n|\r", text)) else "\n"
 

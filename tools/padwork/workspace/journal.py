@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.secrets import redact
 
 FORMAT = 2
@@ -75,14 +75,14 @@ class Journal:
             where = ":memory:" if copy else path
             self._db = sqlite3.connect(where, timeout=60, isolation_level=None, check_same_thread=False)
             if copy and path.is_file():
-                with closing(sqlite3.connect(path)) as source:
+                with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=60)) as source:
                     source.backup(self._db)
         except sqlite3.DatabaseError as error:
             raise _explain(error) from None
         self.sql("PRAGMA synchronous = NORMAL")
         [(found,)] = self.sql("PRAGMA user_version")
         if found > FORMAT:
-            raise PadError(f"{path} was written by a newer Padwork.", "upgrade Padwork.")
+            raise PadError(f"{path} was written by a newer Padwork.", "upgrade Padwork.", ErrorKind.NEWER_FORMAT)
         if found < FORMAT:
             self._upgrade()
 
@@ -130,8 +130,8 @@ class Journal:
             raise
 
     def record(self, kind: str, task: str = "", text: str = "", **data: object) -> None:
-        text = redact(text).encode(errors="replace").decode()
-        row = (time.time(), kind, task, text, redact(json.dumps(data)) if data else "{}")
+        """Add an event, with any secret in it hidden."""
+        row = (time.time(), kind, task, _storable(redact(text)), json.dumps(_redacted(data)))
         self.sql("INSERT INTO events (at, kind, task, text, data) VALUES (?, ?, ?, ?, ?)", *row)
 
     def events(self, *, task: str = "", kind: str = "", words: Sequence[str] = (), limit: int = -1) -> list[Event]:
@@ -141,8 +141,8 @@ class Journal:
         used = [(test, value) for test, value in tests if value]
         where = " AND ".join(test for test, _ in used) or "1"
         query = f"SELECT at, kind, task, text, data FROM events WHERE {where} ORDER BY id DESC LIMIT ?"
-        rows = self.sql(query, *(value.encode(errors="replace").decode() for _, value in used), limit)
-        return [Event._make((*row[:4], json.loads(row[4]))) for row in reversed(rows)]
+        rows = self.sql(query, *(_storable(value) for _, value in used), limit)
+        return [Event(at, kind, task, text, json.loads(data)) for at, kind, task, text, data in reversed(rows)]
 
     def read(self, fact: Fact[T]) -> T:
         rows = self.sql("SELECT value FROM facts WHERE key = ?", fact.key)
@@ -183,12 +183,29 @@ class Journal:
         self.sql("DELETE FROM facts WHERE key >= ? AND key < ?", prefix, prefix + "\U0010ffff")
 
 
+def _storable(text: str) -> str:
+    """Replace the lone surrogates that undecodable bytes leave in a text, which SQLite refuses."""
+    return text.encode(errors="replace").decode()
+
+
+def _redacted(value: object) -> object:
+    if isinstance(value, str):
+        return redact(value)
+    if isinstance(value, dict):
+        return {name: _redacted(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_redacted(item) for item in value]
+    return value
+
+
 def _key_range(prefix: str) -> tuple[str, str]:
     return prefix, prefix + "\U0010ffff"
 
 
 def _explain(error: sqlite3.DatabaseError) -> PadError:
     if isinstance(error, sqlite3.OperationalError):
-        return PadError(f"The journal cannot be used: {error}.", "check the disk and .padwork/state/.")
+        return PadError(
+            f"The journal cannot be used: {error}.", "check the disk and .padwork/state/.", ErrorKind.STORAGE
+        )
     fix = "delete .padwork/state/; it holds only history, and the plan is safe in the scratchpad."
-    return PadError(f"The journal is damaged: {error}.", fix)
+    return PadError(f"The journal is damaged: {error}.", fix, ErrorKind.STORAGE)

@@ -1,30 +1,90 @@
-"""Keeping model and GitHub keys out of what is printed, stored or handed to a check."""
+"""The project's secrets, and keeping them out of what is printed, stored or handed to a check.
 
+Nothing has to be called first. Each call looks at the environment and at the `.env*` files as they are at that moment.
+"""
+
+import json
 import os
 import re
+import threading
+import weakref
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
 
-_KEY_NAME = re.compile(
-    r"(OPENAI|ANTHROPIC|AZURE_OPENAI|DEEPSEEK|GOOGLE|GEMINI|SILICONFLOW|LOCAL|CURSOR|CODEX|CLAUDE|TEMPORAL"
-    r"|GITHUB|GH|PADWORK)_(\w+_)?(KEY|TOKEN|PAT)",
-    re.IGNORECASE,
-)
-_SHORTEST = 8  # hiding a placeholder such as "x" would only mangle the text
-_from_files: set[str] = set()
+from padwork.workspace.env_files import find_env_files, is_template, read_env_file
+from padwork.workspace.files import project_root
+from padwork.workspace.secret_values import is_model_key, is_phrase, looks_random, secrets_in
+
+HIDDEN = "[key hidden]"
+_URL_PASSWORD = re.compile(r"(?P<start>://[^\s/:@]{0,200}+:)(?P<password>[^\s/@]{1,500}+)(?=@)")
+
+# A process may work on a project that it was not started in, as the MCP server and the hooks do.
+_open_projects: weakref.WeakKeyDictionary[object, Path] = weakref.WeakKeyDictionary()
+_mutex = threading.Lock()
 
 
-def conceal(key: str) -> None:
-    """Have `redact` also hide a key that came from a file and not from the environment."""
-    _from_files.add(key)
+def watch_project(project: object, root: Path) -> None:
+    """Know the secrets under `root` for as long as `project` lives. Every `Project` does this when it is made."""
+    with _mutex:
+        _open_projects[project] = root
+
+
+def known_secrets() -> set[str]:
+    """Return the secret values in the environment, and in the `.env*` files of the projects in use."""
+    secrets: set[str] = set()
+    examples: set[str] = set()
+    for path in {path for root in _roots() for path in find_env_files(root)}:
+        found = _secrets_among(read_env_file(path))
+        if is_template(path):
+            examples.update(filter(is_phrase, found))
+        else:
+            secrets.update(found)
+    return (secrets - examples) | _secrets_among(tuple(os.environ.items()))
 
 
 def redact(text: str) -> str:
-    keys = _from_files | {os.environ[name] for name in os.environ if _KEY_NAME.fullmatch(name)}
-    for key in sorted((key.strip() for key in keys), key=len, reverse=True):
-        if len(key) >= _SHORTEST:
-            text = text.replace(key, "[key hidden]")
-    return text
+    """Return the text with each known secret hidden, and each random-looking password in a URL."""
+    if not text:
+        return text
+    for spelling in _spellings(frozenset(known_secrets())):
+        text = text.replace(spelling, HIDDEN)
+    return _URL_PASSWORD.sub(_hide_password, text)
 
 
 def without_keys(env: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in env.items() if not _KEY_NAME.fullmatch(name)}
+    """Return the variables less the keys of models and of GitHub. A check still gets the project's own secrets."""
+    return {name: value for name, value in env.items() if not is_model_key(name)}
+
+
+def _roots() -> set[Path]:
+    with _mutex:
+        roots = set(_open_projects.values())
+    if checkout := os.environ.get("PADWORK_CHECKOUT"):
+        roots.add(Path(checkout))  # a run's worktree lacks the files that git ignores
+    with suppress(FileNotFoundError):  # the working folder may have been deleted
+        roots.add(project_root(Path.cwd()))
+    return roots
+
+
+@lru_cache(maxsize=64)
+def _secrets_among(variables: tuple[tuple[str, str], ...]) -> frozenset[str]:
+    return frozenset(secret for name, value in variables for secret in secrets_in(name, value))
+
+
+@lru_cache(maxsize=4)
+def _spellings(secrets: frozenset[str]) -> list[str]:
+    """Return each secret as it is, and as JSON and HTML write it. The longest come first: one may hold another."""
+    spellings = set(secrets)
+    for secret in secrets:
+        spellings.add(json.dumps(secret)[1:-1])
+        spellings.add(json.dumps(secret, ensure_ascii=False)[1:-1])
+        spellings.add(secret.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
+    return sorted(spellings, key=len, reverse=True)
+
+
+def _hide_password(found: re.Match[str]) -> str:
+    if looks_random(found["password"]):
+        return found["start"] + HIDDEN
+    return found[0]
