@@ -7,7 +7,7 @@ import click
 
 from padwork.cli.command import command, wants_json
 from padwork.editors.table import EDITORS, NO_MCP
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.project import Project
 from padwork.workspace.reply import Reply
 
@@ -63,6 +63,6 @@ def mcp(root: Path) -> Reply:
     try:
         from padwork.editors.mcp_server import serve
     except ImportError:
-        raise PadError(*NO_MCP) from None
+        raise PadError(*NO_MCP, ErrorKind.MISSING_PROGRAM) from None
     asyncio.run(serve(root.resolve()))
     sys.exit(0)  # stdout is the protocol's, so there is no reply to print
