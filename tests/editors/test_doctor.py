@@ -41,7 +41,7 @@ def test_a_fresh_install_is_sound_and_doctor_writes_nothing(bare_repo):
         (HOOKS, '"stop": [', '"stop": [{"command": "a", "loop_limit": 0},', "a `loop_limit` above 0"),
         (HOOKS, '"stop": [', '"stop": [{"cmd": "a"},', "Give it a `command`."),
         (HOOKS, '"version"', '"v"', 'Add `"version": 1`'),
-        (HOOKS, '"version"', "version", "is not valid JSON (line 35"),
+        (HOOKS, '"version"', "version", "is not valid JSON (line "),
         (HOOKS, "!pad hook", "!pad  hook", "Cursor runs both"),
         (".claude/settings.json", '"hooks": {', '// ours\n"hooks": {', "takes no comments"),
         (".mcp.json", '"padwork"', '"other"', ".mcp.json lacks Padwork's part. Run `pad init`."),

@@ -9,7 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from padwork.editors.addressing import asks_the_planner
 from padwork.editors.hooks import respond
+from padwork.workspace.journal import Fact
+from padwork.workspace.project import Project
 from tests.editors.disk import contents
 
 
@@ -65,7 +68,7 @@ def test_other_conversations_and_a_user_who_pressed_stop_hear_nothing(planned):
     ],
 )
 def test_a_start_is_known_however_it_is_typed(planned, command):
-    start(planned, command=command, flags=["--json"] * command.endswith("--json"))
+    start(planned, command=command, flags=["--json"] if command.endswith("--json") else [])
     assert "T1" in stop()
 
 
@@ -96,6 +99,118 @@ def test_a_task_belongs_to_the_last_conversation_that_started_it(planned):
     start(planned, "A")
     start(planned, "B")
     assert (stop("A"), "T1" in stop("B")) == ("", True)
+
+
+def test_the_reminder_follows_a_small_fix(planned):
+    start(planned, command="pad start --new 'Wave' --check 'true'", flags=["--new", "Wave", "--check", "true"])
+    assert "T2 is still in progress" in stop()
+
+
+@pytest.mark.parametrize(
+    "tool",
+    [
+        {"tool_name": "Shell", "tool_input": {"command": "pad submit --note 'It greets.' --go-on"}},
+        {"tool_name": "MCP:submit", "tool_input": {"go_on": True}},
+    ],
+)
+def test_the_reminder_follows_an_executor_that_goes_on(planned, tool):
+    planned.pad("add", "Wave", "--check", "test -f wave.txt")
+    start(planned)
+    assert [bool(stop()) for _ in range(3)] == [True, True, False]
+    planned.write("hello.txt", "hello")
+    respond(event("postToolUse", tool_output=planned.pad("submit", "--go-on").stdout, **tool))
+    assert "T2 is still in progress" in stop()
+
+
+@pytest.mark.parametrize("says_where", [True, False])
+def test_agents_in_worktrees_are_reminded_by_a_hook_that_runs_in_the_main_checkout(planned, monkeypatch, says_where):
+    planned.pad("add", "Wave", "--check", "test -f wave.txt")
+    planned.commit()
+    outputs = {}
+    for chat, task in {"A": "T1", "B": "T2"}.items():
+        planned.git("worktree", "add", "-q", f"../{chat}")
+        monkeypatch.chdir(planned.root.parent / chat)
+        outputs[chat] = planned.pad("start", task).stdout
+    monkeypatch.chdir(planned.root)
+    for chat in ("B", "A"):
+        tool = {"tool_name": "Shell", "tool_input": {"command": "pad start"}, "tool_output": outputs[chat]}
+        cwd = planned.root.parent / chat if says_where else planned.root
+        respond(event("postToolUse", chat, cwd=str(cwd), **tool))
+    assert f"T1 is still in progress in {planned.root.parent / 'A'}." in stop("A")
+    assert "T2 is still in progress." in stop("B", workspace_roots=[str(planned.root.parent / "B")])
+    assert stop("C") == ""
+
+
+def test_a_conversation_that_release_0_1_knew_is_still_reminded(planned):
+    planned.pad("start")
+    journal = Project(planned.root).journal
+    journal.write(Fact("hook:A", None), {"role": "executor", "task": "T1", "reminders": 1})
+    journal.write(Fact("hook:holder", ""), "hook:A")
+    assert [bool(stop()), bool(stop())] == [True, False]
+
+
+def kept_requests(repo):
+    return [path.read_bytes().decode() for path in repo.root.glob(".padwork/requests/*")]
+
+
+def test_a_request_to_the_planner_is_kept_whole_and_once(planned):
+    message = 'Act as Planner: greet "γειά"\r\n\n  and `$HOME` too.\n'
+    reply = respond(event("beforeSubmitPrompt", prompt=message))
+    assert reply["continue"] is True
+    assert ".padwork/requests/" in reply["additional_context"]
+    assert not planned.json("request", message.removeprefix("Act as Planner: "))["new"]
+    assert kept_requests(planned) == [message]
+
+
+def test_other_messages_and_those_to_a_subagent_are_not_kept(planned):
+    assert respond(event("beforeSubmitPrompt", prompt="Add a CSV export.")) == {}
+    assert respond(event("UserPromptSubmit", agent_id="child", prompt="Act as Planner: add a CSV export.")) == {}
+    assert kept_requests(planned) == []
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "act as Planner: add a CSV export",
+        "Please act as the planner and add a CSV export.",
+        "Act as a **Planner**.\n\n# Spec\nWhat should it do? Export CSV.",
+        "We need a CSV export. Act as Planner.",
+        "Export CSV:\n- with a header\n\nNow be the planner",
+        "As Planner, plan a CSV export",
+        "Planner: CSV export",
+        "/planner add a CSV export",
+        "act as Planner: 增加导出功能",
+    ],
+)
+def test_these_ask_the_planner_for_work(message):
+    assert asks_the_planner(message)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "",
+        "act as Planner",
+        "Act as Planner again, please!",
+        "act as Planner: review it",
+        "Act as Planner and review the Executor's work",
+        "act as planner: plan it",
+        "Act as Planner: yes, go ahead",
+        "Act as Planner. Take your turn.",
+        "act as Planner and run the plan",
+        "act as Planner: split T3 in two",
+        "Act as Planner: should we export CSV?",
+        "act as Executor: fix the planner",
+        "Make the query planner use the index.",
+        "Don't act as Planner, just add the export",
+        'Explain the words "act as Planner: add a CSV export"',
+        "As planner.py shows, the export is missing; add it.",
+        "Fix this log:\nplanner: lost connection\nexit 1",
+        "<task-notification>\nAct as Planner: add a CSV export\n</task-notification>",
+    ],
+)
+def test_these_do_not(message):
+    assert not asks_the_planner(message)
 
 
 def test_a_start_through_mcp_counts(planned):
@@ -177,7 +292,12 @@ def test_a_hook_loads_nothing_that_status_does_not(planned):
         return set(done.stdout.splitlines()[-1].split())
 
     start(planned)
-    assert loaded("hook") - loaded("status") == {"padwork.editors", "padwork.editors.hooks"}
+    extra = loaded("hook") - loaded("status")
+    assert {name for name in extra if not name.startswith("padwork.editors")} <= {
+        "padwork.scratchpad.clone",
+        "fcntl",
+        "msvcrt",
+    }
 
 
 def test_a_hook_does_not_pay_for_click(repo):

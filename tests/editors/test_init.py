@@ -18,7 +18,7 @@ from tests.editors.disk import contents
 from tests.rig import CHECKOUT, Repo, need
 
 ALL = [*(f"--editor={name}" for name in EDITORS), "--hooks", "--mcp"]
-RULE = "names no role is ordinary chat"
+RULE = "is ordinary chat"
 OLD = "# Scratchpad\n\n## Project Status Board\n- [ ] Parse the amounts\n"
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs symlinks or a pseudo-terminal")
 
@@ -215,7 +215,7 @@ def test_both_editors_get_one_hook_command_with_no_path_in_it(planned):
     commands = re.findall(
         r'"command": "(.*)"', planned.read(".cursor/hooks.json") + planned.read(".claude/settings.json")
     )
-    assert commands == ["git -c 'alias.padwork-hook=!pad hook || echo {}' padwork-hook"] * 9
+    assert commands == ["git -c 'alias.padwork-hook=!pad hook || echo {}' padwork-hook"] * 11
 
 
 @pytest.mark.parametrize("flags", [["--editor=cursor", "--editor=claude", "--hooks", "--mcp"], ALL])

@@ -10,7 +10,7 @@ import pytest
 from tests.model_server import ModelServer, ToolCall, conversation, in_turn, tool_names
 from tests.rig import need
 
-RULE, REMINDER = "names no role is ordinary chat", "T1 is still in progress"
+RULE, REMINDER = "is ordinary chat", "T1 is still in progress"
 QUIET = ("DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC")
 
 
@@ -51,6 +51,15 @@ def test_claude_code_is_reminded_twice_and_gets_its_brief_back(planned, model, c
     claude("What time is it?")
     [request] = model.requests
     assert "Padwork: " not in conversation(request.body)
+
+
+def test_claude_code_has_the_users_words_kept_before_the_model_is_called(planned, model, claude):
+    model.script = in_turn("Noted.")
+    message = 'Act as Planner: greet with "γειά".\n\nThen wave.'
+    claude(message)
+    [kept] = planned.root.glob(".padwork/requests/*")
+    assert kept.read_text(encoding="utf-8") == message
+    assert kept.name in conversation(model.requests[0].body)
 
 
 def test_a_claude_code_subagent_has_its_own_prompt_model_and_reminder(planned, model, claude):
@@ -99,5 +108,5 @@ def test_codex_loads_the_rule_the_roles_and_the_mcp_server(bare_repo, model):
     run([need("node_modules/.bin/codex"), "exec", "Act as Planner"], model.env)
     body = model.requests[-1].body
     assert conversation(body).count(RULE) == 1
-    assert "Does one task from the scratchpad" in json.dumps(body["tools"])
+    assert "Does a task from the plan" in json.dumps(body["tools"])
     assert "mcp__padwork" in tool_names(body)

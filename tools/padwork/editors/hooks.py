@@ -1,15 +1,19 @@
 """`pad hook`: one entry for every event of Cursor and Claude Code. It runs no check, and never fails.
 
-A conversation takes a role by running `pad start`, or `pad brief` for Planner or Judge. Every other one gets `{}`.
+A conversation takes a role by starting a task, or by running `pad brief` for Planner or Judge. Every other one gets
+`{}`, unless the user asks the Planner for work in it.
 """
 
 import json
 import os
 import re
 import sys
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from padwork.editors.hook_event import HookEvent
+from padwork.scratchpad.clone import Clone
+from padwork.workspace.journal import Fact
 from padwork.workspace.project import Project
 
 if TYPE_CHECKING:
@@ -18,127 +22,215 @@ if TYPE_CHECKING:
 MAX_REMINDERS = 2
 MAX_CONTEXT = 10_000  # characters; Cursor drops a longer text whole
 
-_HOLDER = "hook:holder"
-_TAKES_ROLE = re.compile(
-    r"""(?:^|[;&|(\n]) [ \t]*                                                     # where a command begins
-    (?:\w+=\S{0,200}[ ])* (?:\w+[ ]run[ ] | timeout[ ]\w+[ ] | \S{0,200}py[\w.]*[ ](?:-m[ ])?)?   # what launches it
-    (?:["'][^"'\n]{0,200}[/\\] | \S{0,200}[/\\])? pad(?:work|\.exe)?["']?         # the program, by any path
-    [ ]+ (start | brief[ ]+(?:planner|judge)) \b""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_MENTION = re.compile(
-    r"""<<-?[ ]?["']?(\w+)\b .*? (?:^\s*\1$|\Z)                  # a here-document
-    | (["']) (?:(?!\2).)*+ \2 (?P<program>[ ]+brief)?            # quoted text, or the program's path""",
-    re.DOTALL | re.MULTILINE | re.VERBOSE,
-)
+_TASK_ID = re.compile(r"\bT\d+(?:\.\d+)*\b")
 _REMINDER = (
-    "Padwork: {task} is still in progress. As its Executor, finish it and run `pad submit --note '...'`."
+    "Padwork: {task} is still in progress{where}. As its Executor, finish it and run `pad submit --note '...'`."
     " If you are stuck, `pad ask '...'`; to give it back, `pad release`. `pad start` prints the brief again."
 )
 
 
+class Conversation(NamedTuple):
+    role: str
+    task: str = ""
+    reminders: int = 0
+    compacted: bool = False
+    """Its brief is to be put back after the next tool call."""
+
+
+def _load_conversation(stored: Any) -> Conversation:
+    if isinstance(stored, dict):  # as release 0.1 kept it
+        return Conversation(**stored)
+    return Conversation(*stored)
+
+
+# These are kept in the journal of the checkout that the conversation works in.
+_CONVERSATIONS: Fact[Conversation | None] = Fact("hook:", None, _load_conversation)
+_HOLDER = Fact("hook:holder", "", lambda stored: stored.removeprefix("hook:"))
+"""The conversation that last started a task."""
+_START_SEEN = Fact("hook_start_seen", 0.0)
+"""When that start was. Each start is credited to one conversation."""
+
+
+class _Start(NamedTuple):
+    project: Project
+    task: str
+    at: float
+
+
+class _Seat(NamedTuple):
+    """A conversation that has a role in a checkout."""
+
+    project: Project
+    id: str
+    conversation: Conversation
+
+    def save(self, conversation: Conversation | None) -> None:
+        self.project.journal.write(_CONVERSATIONS.of(self.id), conversation)
+
+    def holds_its_task(self) -> bool:
+        is_holder = self.project.journal.read(_HOLDER) == self.id
+        return is_holder and _task_in_progress(self.project) == self.conversation.task
+
+
 def main() -> None:
     try:
-        reply = respond(json.loads(sys.stdin.buffer.read().decode(errors="replace").lstrip("\ufeff")))
+        text = sys.stdin.buffer.read().decode(errors="replace")
+        reply = respond(json.loads(text.lstrip("\ufeff")))
     except Exception as error:  # an editor may block the user on any other output or exit code
         print(f"pad hook: {error}", file=sys.stderr)
         reply = {}
     print(json.dumps(reply))
 
 
-def respond(event: dict[str, Any]) -> dict[str, Any]:
-    name = event["hook_event_name"]
-    places = (Project.find(Path(place)) for place in (event.get("cwd"), os.getenv("CLAUDE_PROJECT_DIR"), ".") if place)
-    project = next((place for place in places if (place.root / ".padwork/state/journal.db").is_file()), None)
-    if not project or os.getenv("PADWORK_ROLE") or name.lower() not in _HANDLERS:
+def respond(fields: dict[str, Any]) -> dict[str, Any]:
+    event = HookEvent(fields)
+    handler = _HANDLERS.get(event.name.lower())
+    if not handler or os.getenv("PADWORK_ROLE"):
         return {}
-    text = _HANDLERS[name.lower()](project, _conversation(project, event), event)
-    if not text:
-        return {}
-    from_cursor = name[0].islower()
-    if name.lower().endswith("stop"):
-        return {"followup_message": text} if from_cursor else {"decision": "block", "reason": text}
-    if from_cursor:
-        return {"additional_context": text}
-    return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
+    return event.reply(handler(event))
 
 
-def _conversation(project: Project, event: dict[str, Any]) -> str:
-    """The journal's key for the chat, or the subagent, that the event is about."""
-    if event["hook_event_name"] != "subagentStop":
-        return f"hook:{event.get('agent_id') or event.get('conversation_id') or event['session_id']}"
-    # Cursor tells the parent, and not every version names the child. An Executor is then the last to have started.
-    if child := event.get("child_conversation_id"):
-        return f"hook:{child}"
-    return str(project.journal.get(_HOLDER, "")) if event.get("subagent_type") == "executor" else ""
+def _checkouts(event: HookEvent) -> Iterator[Project]:
+    """Yield each checkout with a journal that the conversation may be working in, the likeliest first.
+
+    An editor may run the hook in the main checkout while its agent works in a worktree.
+    """
+    near = [Project.find(folder).root for folder in event.folders]
+    worktrees = [other for root in dict.fromkeys(near) for other in Clone(root).other_roots()]
+    for root in dict.fromkeys([*near, *worktrees]):
+        if (root / ".padwork/state/journal.db").is_file():
+            yield Project(root)
 
 
-def _after_tool(project: Project, key: str, event: dict[str, Any]) -> str:
-    journal, role = project.journal, _role_taken(event)
-    known = journal.get(key, {})
+def _find_seat(event: HookEvent) -> _Seat | None:
+    for project in _checkouts(event):
+        conversation_id = event.conversation
+        if not conversation_id and event.fields.get("subagent_type") == "executor":
+            conversation_id = project.journal.read(_HOLDER)
+        conversation = project.journal.read(_CONVERSATIONS.of(conversation_id))
+        if conversation:
+            return _Seat(project, conversation_id, conversation)
+    return None
+
+
+def _take_seat(event: HookEvent, project: Project, conversation: Conversation) -> None:
+    """Give the conversation its role in this checkout, and none in any other."""
+    earlier = _find_seat(event)
+    if earlier:
+        earlier.save(None)
+    _Seat(project, event.conversation, conversation).save(conversation)
+
+
+def _keep_request(event: HookEvent) -> str:
+    from padwork.editors.addressing import asks_the_planner
+
+    message = event.fields.get("prompt", "")
+    if event.fields.get("agent_id") or not asks_the_planner(message):
+        return ""
+    projects = (Project.find(folder) for folder in event.folders)
+    project = next((project for project in projects if project.scratchpad.is_file()), None)
+    if not project:
+        return ""
+    from padwork.protocol.requests import keep_request
+
+    store = _store(project)
+    request, _is_new = keep_request(store, message)
+    return "\n".join([*store.notices, f"Padwork has kept these words in {request.path}, so skip `pad request`."])
+
+
+def _after_tool(event: HookEvent) -> str:
+    role = event.role_taken()
     if role == "executor":
-        # Only a start that worked prints the task's heading, or its id in JSON.
-        output = json.dumps(event.get("tool_response") or event.get("tool_output"))
-        if (task := _doing(project)) and re.search(rf'(?:# |id\\*": \\*"){re.escape(task)}\b', output, re.I):
-            reminders = known.get("reminders", 0) if known.get("task") == task else 0
-            journal.put(key, {"role": role, "task": task, "reminders": reminders})
-            journal.put(_HOLDER, key)
-    elif role:
-        journal.put(key, {"role": role})
-    elif known.pop("compacted", False):
-        journal.put(key, known)
-        return _brief_again(project, key, event)
+        _notice_start(event)
+        return ""
+    if role:
+        project = next(_checkouts(event), None)
+        if project:
+            _take_seat(event, project, Conversation(role))
+        return ""
+    seat = _find_seat(event)
+    if seat and seat.conversation.compacted:
+        seat.save(seat.conversation._replace(compacted=False))
+        return _brief_again(event)
     return ""
 
 
-def _role_taken(event: dict[str, Any]) -> str:
-    given = event["tool_input"]
-    given = json.loads(given) if isinstance(given, str) else given
-    command = str(given.get("command", ""))
-    if re.fullmatch(r"(?:MCP:|mcp__padwork__)(?:.*[-_:])?(?:work|read)", event.get("tool_name", "")):
-        command = f"pad {command} {given.get('role', 'planner')}"
-    # A start is proved by its output. A brief is not, so text that only mentions one must not count.
-    run = _TAKES_ROLE.findall(_MENTION.sub(lambda found: found[0] if found["program"] else "", command))
-    last = run or [found for found in _TAKES_ROLE.findall(command) if found.lower() == "start"]
-    return last[-1].split()[-1].lower().replace("start", "executor") if last else ""
+def _notice_start(event: HookEvent) -> None:
+    """Credit the conversation with a start that no other has been credited with, if the tool's output names its task.
+
+    The journal says whether a task was started, so it is the same for `start`, `start --new` and `submit --go-on`.
+    Agents in several worktrees may start at once; a brief names its own task before any other.
+    """
+    named = _TASK_ID.findall(event.tool_output)
+    starts = [start for start in map(_unseen_start, _checkouts(event)) if start and start.task in named]
+    if not starts:
+        return
+    project, task, at = min(starts, key=lambda start: named.index(start.task))
+    conversation = project.journal.read(_CONVERSATIONS.of(event.conversation))
+    if not conversation or conversation.task != task:
+        conversation = Conversation("executor", task)
+    _take_seat(event, project, conversation._replace(compacted=False))
+    project.journal.write(_HOLDER, event.conversation)
+    project.journal.write(_START_SEEN, at)
 
 
-def _before_compaction(project: Project, key: str, event: dict[str, Any]) -> str:
-    """Cursor takes no text here, so the brief goes back in after the next tool call."""
-    if known := project.journal.get(key):
-        project.journal.put(key, known | {"compacted": True})
+def _unseen_start(project: Project) -> _Start | None:
+    from padwork.protocol.start import BRIEFED_AT
+
+    starts = [_Start(project, task, at) for task, at in project.journal.read_all(BRIEFED_AT).items()]
+    latest = max(starts, key=lambda start: start.at, default=None)
+    if latest and latest.at != project.journal.read(_START_SEEN):
+        return latest
+    return None
+
+
+def _before_compaction(event: HookEvent) -> str:
+    """Note that the brief must go back in. Cursor takes no text at this event."""
+    seat = _find_seat(event)
+    if seat:
+        seat.save(seat.conversation._replace(compacted=True))
     return ""
 
 
-def _brief_again(project: Project, key: str, event: dict[str, Any]) -> str:
-    known = project.journal.get(key)
-    if not known or (known["role"] == "executor" and not _holds(project, key, known)):
+def _brief_again(event: HookEvent) -> str:
+    seat = _find_seat(event)
+    if not seat:
+        return ""
+    role = seat.conversation.role
+    if role == "executor" and not seat.holds_its_task():
         return ""
     from padwork.protocol.queries import brief
 
-    store, role = _store(project), known["role"]
+    store = _store(seat.project)
     text = brief(store, role).text
-    text = "\n\n".join([f"Padwork: in this conversation you are the {role.title()}. Your brief:", *store.notices, text])
-    rest = f"…\nNext: `pad brief {role}` prints it whole."
-    if len(units := text.encode("utf-16-le")) > 2 * MAX_CONTEXT:  # the editors count as JavaScript does
-        return units[: 2 * (MAX_CONTEXT - len(rest))].decode("utf-16-le", "ignore") + rest
-    return text
+    heading = f"Padwork: in this conversation you are the {role.title()}. Your brief:"
+    return _fit("\n\n".join([heading, *store.notices, text]), f"…\nNext: `pad brief {role}` prints it whole.")
 
 
-def _remind(project: Project, key: str, event: dict[str, Any]) -> str:
-    known = project.journal.get(key, {})
-    if "task" not in known or event.get("status", "completed") != "completed":
+def _fit(text: str, ending_if_cut: str) -> str:
+    """Cut the text to what an editor takes. Editors count in UTF-16, as JavaScript does."""
+    units = text.encode("utf-16-le")
+    if len(units) <= 2 * MAX_CONTEXT:
+        return text
+    room = MAX_CONTEXT - len(ending_if_cut)
+    return units[: 2 * room].decode("utf-16-le", "ignore") + ending_if_cut
+
+
+def _remind(event: HookEvent) -> str:
+    if event.fields.get("status", "completed") != "completed":
         return ""
-    if not _holds(project, key, known):
-        project.journal.put(key, None)
-    elif known["reminders"] < MAX_REMINDERS:
-        project.journal.put(key, known | {"reminders": known["reminders"] + 1})
-        return _REMINDER.format(task=known["task"])
-    return ""
-
-
-def _holds(project: Project, key: str, known: dict[str, Any]) -> bool:
-    return bool(project.journal.get(_HOLDER) == key and _doing(project) == known["task"])
+    seat = _find_seat(event)
+    if not seat or not seat.conversation.task:
+        return ""
+    conversation = seat.conversation
+    if not seat.holds_its_task():
+        seat.save(None)
+        return ""
+    if conversation.reminders >= MAX_REMINDERS:
+        return ""
+    seat.save(conversation._replace(reminders=conversation.reminders + 1))
+    is_here = seat.project.root == Project.find(event.folders[0]).root
+    return _REMINDER.format(task=conversation.task, where="" if is_here else f" in {seat.project.root}")
 
 
 def _store(project: Project) -> "Store":
@@ -147,7 +239,7 @@ def _store(project: Project) -> "Store":
     return Store(project)
 
 
-def _doing(project: Project) -> str:
+def _task_in_progress(project: Project) -> str:
     from padwork.protocol.rules import current
 
     return next((task.id for task in current(_store(project).peek())), "")
@@ -155,6 +247,8 @@ def _doing(project: Project) -> str:
 
 _HANDLERS = {
     "sessionstart": _brief_again,
+    "beforesubmitprompt": _keep_request,
+    "userpromptsubmit": _keep_request,
     "posttooluse": _after_tool,
     "precompact": _before_compaction,
     "stop": _remind,

@@ -15,10 +15,13 @@ from padwork.protocol import retire as retiring
 from padwork.protocol import show as showing
 from padwork.protocol import start as starting
 from padwork.protocol import submit as submitting
+from padwork.protocol import summary as summarising
+from padwork.protocol import undo as undoing
 from padwork.protocol import verify as verifying
 from padwork.protocol.acceptance import accept_tasks
 from padwork.protocol.add_many import add_many
 from padwork.protocol.drop import drop as drop_task
+from padwork.protocol.gate import gate
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task, given_fields, read_ids
 from padwork.workspace.errors import ErrorKind, PadError
@@ -42,6 +45,10 @@ def show(store: Store, id: str, diff: bool = False) -> Reply:
 
 def log(store: Store, words: str = "", limit: PositiveInt = 20, full: bool = False) -> Reply:
     return queries.log(store, [words], limit, full)
+
+
+def summary(store: Store) -> Reply:
+    return summarising.summary(store)
 
 
 def add(store: Store, title: str = "", from_: str = "", **fields: Any) -> Reply:
@@ -144,10 +151,10 @@ def submit(store: Store, id: str = "", note: str = "", go_on: bool = False) -> R
     return submitting.submit(store, id, note, go_on=go_on)
 
 
-def accept(store: Store, ids: Texts, note: str = "") -> Reply:
+def accept(store: Store, ids: Texts, note: str = "", commit: bool | None = None) -> Reply:
     if not ids:
         raise _misuse("No task was named.", "give `ids`.")
-    return accept_tasks(store, read_ids(" ".join(ids)) or ids, note)
+    return accept_tasks(store, read_ids(" ".join(ids)) or ids, note, commit=commit)
 
 
 def retire(store: Store, checks: Texts, for_: str = "", reason: str = "") -> Reply:
@@ -156,11 +163,19 @@ def retire(store: Store, checks: Texts, for_: str = "", reason: str = "") -> Rep
     return retiring.retire(store, checks, reason, for_)
 
 
+def undo(store: Store, id: str) -> Reply:
+    return undoing.undo(store, id)
+
+
 def verify(store: Store) -> Reply:
     return verifying.verify(store)
 
 
-def check(store: Store) -> Reply:
+def check(store: Store, base: str = "", task: str = "") -> Reply:
+    if task and not base:
+        raise _misuse("`task` goes with `base`.", "give `base` too.")
+    if base:
+        return gate(store, base, task)
     return verifying.check(store)
 
 
@@ -172,6 +187,7 @@ class Effect(Enum):
     READS = auto()
     WRITES_THE_PLAN = auto()
     RUNS_CHECKS = auto()
+    """Or changes the project's files in another way."""
 
 
 class ToolGroup(NamedTuple):
@@ -181,7 +197,7 @@ class ToolGroup(NamedTuple):
 
 
 TOOLS = {
-    "read": ToolGroup(Effect.READS, "Anyone.", (brief, status, show, log)),
+    "read": ToolGroup(Effect.READS, "Anyone.", (brief, status, show, log, summary)),
     "add": ToolGroup(Effect.WRITES_THE_PLAN, "Planner. `from` is tasks in markdown.", (add, amend)),
     "decide": ToolGroup(Effect.WRITES_THE_PLAN, "Planner.", (set_, guard, reject, answer, drop, archive)),
     "work": ToolGroup(
@@ -190,6 +206,6 @@ TOOLS = {
         (start, release, ask, suggest, request, assume, audit, lesson, restore),
     ),
     "submit": ToolGroup(Effect.RUNS_CHECKS, "Executor.", (submit,)),
-    "accept": ToolGroup(Effect.RUNS_CHECKS, "Planner.", (accept, retire)),
+    "accept": ToolGroup(Effect.RUNS_CHECKS, "Planner.", (accept, retire, undo)),
     "verify": ToolGroup(Effect.RUNS_CHECKS, "Anyone.", (verify, check)),
 }

@@ -17,10 +17,13 @@ _TOML = (
 class Editor(NamedTuple):
     title: str
     rule: str
+    """The path of the rule that it always loads."""
     role: str
     """The path of a role's file, with `{}` for its name."""
     role_form: str
+    """The template of a role's file."""
     model_line: str = ""
+    """The template of the line that names a role's model. An editor with no subagents has none."""
     no_model: str = ""
     """The line that stands for the chat's own model."""
     rule_head: str = ""
@@ -42,7 +45,14 @@ EDITORS = {
         model_line="model: {}\n",
         no_model="model: inherit\n",
         hooks=".cursor/hooks.json",
-        events={"sessionStart": "", "postToolUse": "Shell|MCP:", "preCompact": "", "stop": "", "subagentStop": ""},
+        events={
+            "sessionStart": "",
+            "beforeSubmitPrompt": "",
+            "postToolUse": "Shell|MCP:",
+            "preCompact": "",
+            "stop": "",
+            "subagentStop": "",
+        },
         mcp=".cursor/mcp.json",
         mcp_args=("--root", "${workspaceFolder}"),
     ),
@@ -55,7 +65,13 @@ EDITORS = {
         model_line="model: {}\n",
         no_model="model: inherit\n",
         hooks=".claude/settings.json",
-        events={"SessionStart": "", "PostToolUse": "Bash|PowerShell|mcp__padwork__.*", "Stop": "", "SubagentStop": ""},
+        events={
+            "SessionStart": "",
+            "UserPromptSubmit": "",
+            "PostToolUse": "Bash|PowerShell|mcp__padwork__.*",
+            "Stop": "",
+            "SubagentStop": "",
+        },
         mcp=".mcp.json",
     ),
     "codex": Editor(
