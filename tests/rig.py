@@ -76,6 +76,13 @@ class Repo:
     def json(self, *args, code=0):
         return json.loads(self.pad(*args, "--json", code=code).stdout)
 
+    def refusal(self, *args, stdin=None):
+        """The kind of error that a command ends with. It must print no data, and name a next step."""
+        result = self.pad(*args, "--json", code=1, stdin=stdin)
+        error = json.loads(result.stderr.splitlines()[-1])
+        assert result.stdout == "" and error["next"]
+        return error["kind"]
+
     def spawn(self, *args, **options):
         """Start `pad` as a process of its own."""
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}

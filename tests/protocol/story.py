@@ -1,6 +1,6 @@
 """Steps that many stories share."""
 
-PLANNER_COMMANDS = r"pad (add|set|guard|amend|drop|accept|reject|answer|retire|plan|archive)\b"
+PLANNER_COMMANDS = r"pad (add|set|guard|amend|drop|accept|reject|answer|retire|undo|plan|archive)\b"
 
 
 def submitted(repo, name, *flags, check=None):
@@ -32,3 +32,13 @@ def counted(name, then="true"):
 def runs(repo, name):
     path = repo.root.parent / f"{name}.runs"
     return len(path.read_bytes()) if path.exists() else 0
+
+
+def flags(submitted):
+    """The kinds of flag in what `submit --json` printed."""
+    return {flag["kind"] for flag in submitted["flags"]}
+
+
+def meanwhile(*args):
+    """A check that passes, and that runs a `pad` command the first time, as someone else might while it runs."""
+    return f"test -f ../meanwhile || {{ touch ../meanwhile; pad {' '.join(args)}; }}"

@@ -18,6 +18,9 @@ def test_status_has_its_documented_shape(repo):
         ],
         "lessons": ["--force is needed"],
         "problems": [],
+        "outcome": "not complete",
+        "why": "2 todo.",
+        "next": {"role": "executor", "step": "work", "about": ["T1"]},
     }
 
 
@@ -46,7 +49,7 @@ def test_questions_and_suggestions_reach_the_planner_and_no_reply_names_its_comm
     said = [repo.pad(*step.split(), code=code).output for step, code in steps]
     assert not re.search(PLANNER_COMMANDS, "".join(said))
     brief = repo.pad("brief", "planner").stdout
-    assert "Question: which-format?" in brief and "T1 suggestion: tidy-the-logs" in brief
+    assert "T1 question: which-format?" in brief and "T1 suggestion: tidy-the-logs" in brief
 
 
 def test_needing_a_dropped_task_is_a_problem_until_amended(repo):
@@ -73,7 +76,7 @@ def test_archive_keeps_checks_handoffs_and_ids(repo):
     done(repo, "b", check="test -f a")
     repo.pad("archive")
     assert "- `test -f a` (from T1, T2)\n" in repo.read() and "Make a" not in repo.read()
-    assert "done · checked" in repo.pad("show", "T1").stdout
+    assert "done · proof" in repo.pad("show", "T1").stdout
     assert started(repo, "--needs", "T2") == "T3"
     assert "T2: wrote b" in repo.pad("brief", "executor").stdout
     assert repo.json("status")["problems"] == []
@@ -105,25 +108,30 @@ def test_the_judge_is_shown_the_diff_and_log_finds_what_was_said(repo):
 
 
 @pytest.mark.parametrize(
-    ("args", "said"),
+    ("args", "kind"),
     [
-        (["show", "T9"], "There is no task T9"),
-        (["accept", "T1"], "T1 is todo, not review"),
-        (["submit"], "No task is in progress"),
-        (["add", " "], "The title is empty"),
-        (["add", "x", "--needs", "T9"], "There is no task T9"),
-        (["add", "x", "--check", "a\nb"], "must be one line"),
-        (["amend", "T1", "--needs", "T1", "--reason", "x"], "would wait for itself"),
-        (["retire", "true", "--reason", "x"], "is not a guard"),
-        (["restore", "99"], "There is no version 99"),
+        (["show", "T9"], "not_found"),
+        (["accept", "T1"], "wrong_state"),
+        (["submit"], "wrong_state"),
+        (["add", " "], "bad_input"),
+        (["add", "x", "--needs", "T9"], "not_found"),
+        (["add", "x", "--check", "a\nb"], "bad_input"),
+        (["amend", "T1", "--needs", "T1", "--reason", "x"], "bad_input"),
+        (["retire", "true", "--reason", "x"], "not_found"),
+        (["restore", "99"], "not_found"),
+        (["undo", "T1"], "not_found"),
+        (["assume", "x", "--instead-of", "1"], "not_found"),
+        (["audit", "x"], "not_found"),
+        (["drop", "request", "--reason", "x"], "not_found"),
+        (["start", "--new", "No check"], "bad_input"),
+        (["check", "--base", "nowhere"], "not_found"),
     ],
 )
-def test_a_wrong_request_names_its_cause_and_changes_nothing(repo, args, said):
+def test_a_wrong_command_has_a_kind_and_a_next_step_and_changes_nothing(repo, args, kind):
     repo.pad("add", "One")
     before = repo.read()
-    result = repo.pad(*args, code=1)
-    assert said in result.stderr and "\nNext: " in result.stderr
-    assert (result.stdout, repo.read()) == ("", before)
+    assert repo.refusal(*args) == kind
+    assert repo.read() == before
 
 
 @pytest.mark.parametrize(

@@ -156,3 +156,21 @@ def test_a_real_models_nonsense_is_applied_or_refused_cleanly(repo, monkeypatch,
     assert "Traceback" not in said and "Could not reach" not in said and process.returncode in (0, 1)
     assert repo.json("status")["problems"] == []
     assert process.returncode == 0 or repo.read() == before
+
+
+def test_words_that_lead_to_tasks_are_kept_as_a_request_and_others_are_not(repo, model):
+    model.replies(TWO_TASKS | {"assumptions": ["English only."]})
+    assert "English only." in repo.pad("plan", "Greet people, and mind the last line.").stdout
+    model.replies({"message": "All is well."})
+    repo.pad("plan", "How is it going?")
+    brief = repo.pad("start").stdout
+    assert "mind the last line." in brief and "English only." in brief and "How is it going" not in brief
+
+
+def test_it_can_ask_for_any_part_of_a_file_and_for_what_its_brief_left_out(repo, model):
+    repo.write("long.py", "".join(f"line_{number} = 'xxxxxxxxxx'\n" for number in range(1, 5001)))
+    repo.pad("add", "One", "--notes", "Only in the task.")
+    model.replies({"read": ["long.py:4999-5000", "pad show T1", "pad drop T1"]}, {})
+    repo.pad("plan")
+    assert "line_5000" in model.heard() and "line_4998" not in model.heard() and "Only in the task." in model.heard()
+    assert repo.states() == {"T1": "todo"}

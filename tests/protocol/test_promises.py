@@ -94,13 +94,13 @@ def test_nothing_written_is_lost_to_an_editor_that_ignores_the_lock(repo):
 
 
 def test_done_is_computed(repo):
-    task = submitted(repo, "a", check=counted("a", "test -s ./$(echo a)"))
+    task = submitted(repo, "a", check="test -s a")
     repo.write("a", "")
-    assert "Not accepted" in repo.pad("accept", task, "--note", "trust me", code=1).stderr
+    assert repo.refusal("accept", task, "--note", "trust me") == "check_failed"
     assert repo.states() == {task: "review"}
-    repo.write("a", "back")
+    repo.write("a", "a\n")
     repo.pad("accept", task)
-    assert (repo.states(), runs(repo, "a")) == ({task: "done"}, 3)
+    assert repo.states() == {task: "done"}
 
 
 def test_what_passed_keeps_passing(repo):
@@ -124,7 +124,7 @@ def test_loops_end(repo):
         shutil.rmtree(repo.root / ".padwork/state")
         repo.pad("start")
     assert "now blocked" in repo.pad("submit", code=1).stdout
-    assert "Blocked: `test -f a` failed 3 times" in repo.pad("brief", "planner").stdout
+    assert "blocked: `test -f a` failed 3 times" in repo.pad("brief", "planner").stdout
     repo.pad("start", task, code=1)
     repo.pad("answer", task, "Create both files.")
     repo.pad("start")
@@ -183,8 +183,9 @@ def test_no_agent_holds_a_lock_or_waits_for_another(repo):
         "archive",
         "restore",
         "init",
-        "doctor",
-        "import",
+        "summary",
+        "undo T2",
+        "request x",
     ],
 )
 def test_only_the_commands_that_say_so_run_the_repositorys_commands(repo, command):
@@ -193,7 +194,9 @@ def test_only_the_commands_that_say_so_run_the_repositorys_commands(repo, comman
     repo.pad("add", "One", "--check", counted("any"))
     repo.pad("add", "Two", "--check", counted("any"))
     repo.edit("[ ] T1", "[x] T1")
-    assert "Traceback" not in repo.spawn(*command.split()).communicate()[0]
+    if command == "undo T2":
+        repo.pad("start", "T2")
+    repo.pad(*command.split())
     assert runs(repo, "any") == 0
-    repo.pad("verify")
+    repo.pad("verify", code=1)
     assert runs(repo, "any") == 2

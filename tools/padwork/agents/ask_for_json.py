@@ -2,23 +2,19 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from padwork.llm import Message, read_for_model
-from padwork.scratchpad.text import most_backticks
-from padwork.workspace.errors import PadError
-from padwork.workspace.git import git_paths
-from padwork.workspace.text import clip, size
+from padwork.agents.look_up import look_up
+from padwork.llm import Message
+from padwork.scratchpad.store import Store
+from padwork.workspace.errors import ErrorKind, PadError
+from padwork.workspace.text import clip
 
 READING_ROUNDS = 3
-_FILES_A_ROUND = 8
-_FILE_CHARACTERS = 20_000
-_MAP_BYTES = 6000
 
 
 class Strict(BaseModel):
@@ -40,10 +36,17 @@ Ask = Callable[[Sequence[Message], dict[str, Any]], str]
 class Invalid(PadError):
     """A model's reply cannot be used."""
 
+    kind = ErrorKind.BAD_REPLY
 
-def consult(ask: Ask, prompt: str, shape: type[S], use: Callable[[S], T], root: Path) -> T:
-    """`use` gets the parsed reply, and raises `PadError` to have it sent back."""
-    messages, rounds, corrected = [Message("user", prompt)], 0, False
+
+def consult(ask: Ask, prompt: str, shape: type[S], use: Callable[[S], T], root: Path, store: Store | None = None) -> T:
+    """Return what `use` makes of the parsed reply. It raises `PadError` to have the reply sent back.
+
+    The model may first read files under `root` and, with `store`, what `pad show` prints.
+    """
+    messages = [Message("user", prompt)]
+    rounds = 0
+    corrected = False
     while True:
         text = ask(messages, schema_of(shape, may_read=rounds < READING_ROUNDS))
         try:
@@ -53,7 +56,7 @@ def consult(ask: Ask, prompt: str, shape: type[S], use: Callable[[S], T], root: 
             if rounds == READING_ROUNDS:
                 raise Invalid("No more files can be read.", "decide with what you have.")
             rounds += 1
-            files = show_files(root, reply.read[:_FILES_A_ROUND])
+            files = look_up(root, store, reply.read)
             answer = f"{files}\n\nRounds of reading left: {READING_ROUNDS - rounds}."
         except PadError as error:
             if corrected:
@@ -66,7 +69,9 @@ def consult(ask: Ask, prompt: str, shape: type[S], use: Callable[[S], T], root: 
 
 def parse(text: str, shape: type[M]) -> M:
     """The last JSON object that begins a line of `text`, or the first anywhere: models wrap it in prose and fences."""
-    decoder, found, end = json.JSONDecoder(strict=False), None, 0
+    decoder = json.JSONDecoder(strict=False)
+    found = None
+    end = 0
     starts = [match.end() for match in re.finditer(r"(?m)^(?:```\w* ?)?(?=\{)", text)][-50:] or [text.find("{")]
     for start in starts:
         if start >= end:
@@ -96,32 +101,3 @@ def schema_of(shape: type[Shape], *, may_read: bool) -> dict[str, Any]:
             field.pop("default", None)
             field.pop("title", None)
     return schema
-
-
-def show_files(root: Path, names: Sequence[str]) -> str:
-    shown = []
-    for name in names:
-        try:
-            shown.append(quote_file(name, read_for_model(root, name, _FILE_CHARACTERS)))
-        except (PadError, OSError) as error:
-            shown.append(error.cause if isinstance(error, PadError) else f"{name} cannot be read.")
-    return "\n\n".join(shown)
-
-
-def quote_file(name: str, text: str) -> str:
-    fence = "`" * max(3, most_backticks(text) + 1)
-    return f"{name}:\n{fence}\n{text}\n{fence}"
-
-
-def repository_map(root: Path) -> str:
-    """The files that git does not ignore, with deeper folders folded into counts until it fits."""
-    paths = [path.split("/") for path in git_paths(root, "ls-files", "--cached", "--others", "--exclude-standard")]
-    paths = [parts for parts in paths if not parts[-1].startswith(".env") and parts[0] not in (".cursor", ".padwork")]
-    for depth in (8, 4, 3, 2, 1):
-        counts = Counter("/".join(parts[:depth]) + "/" * (len(parts) > depth) for parts in paths)
-        text = "\n".join(
-            f"{name} ({count} files)" if name.endswith("/") else name for name, count in sorted(counts.items())
-        )
-        if size(text) <= _MAP_BYTES:
-            break
-    return f"## The repository\n{clip(text, _MAP_BYTES)}"

@@ -36,14 +36,19 @@ def text_of_request(data: bytes, source: str) -> str:
     raise PadError(f"{source} is not UTF-8 text.", "save or export it as plain text in UTF-8.", ErrorKind.BAD_INPUT)
 
 
+def checked_words(text: str) -> str:
+    """Return the text as it would be kept, with secrets hidden, or refuse it."""
+    text = text_of_request(text.encode(errors="surrogateescape"), "The text")
+    return redact(rules.require_text(text, "request"))
+
+
 def keep_request(store: Store, text: str) -> tuple[Request, bool]:
     """Keep the user's words in a file, with a line in the scratchpad. Say too whether they are new.
 
     Words that an open request already holds are not kept twice, since a hook and the chat may both bring them.
     """
     refuse_unattended()
-    text = text_of_request(text.encode(errors="surrogateescape"), "The text")
-    text = redact(rules.require_text(text, "request"))
+    text = checked_words(text)
     for earlier in rules.open_requests(store.read_to_edit()):
         if earlier.path and _is_repeat(text, earlier, words_of(store.project, earlier)):
             return earlier, False

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 from padwork import agents
 from padwork.agents.answer import Answer, Ending, failure
-from padwork.agents.ask_for_json import Invalid, Shape, consult, repository_map
+from padwork.agents.ask_for_json import Invalid, Shape, consult
 from padwork.agents.decision import Applied, Decision, apply, describe
+from padwork.agents.look_up import repository_map
 from padwork.checkout.batch import run_checks
 from padwork.checkout.diff import changed_files
 from padwork.checkout.trees import Trees, Work
