@@ -106,9 +106,10 @@ def test_old_snapshots_that_no_attempt_names_are_pruned(repo, monkeypatch):
     (repo.root / "draft").unlink()
     store = repo.root / ".padwork/state/objects"
     assert (store / draft[:2] / draft[2:]).exists()
+    (store / "pack/pack-of-old.pack").touch()
     for path in store.glob("*/*"):
         os.utime(path, (0, 0))
-    monkeypatch.setattr(keeping, "MOST_PACKS", 1)
+    monkeypatch.setattr(keeping, "MOST_PACKS", 0)
     done(repo, "b")
     assert not (store / draft[:2] / draft[2:]).exists()
     assert "+a" in diff(repo, first)

@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from padwork.checkout.keeping import keep
-from padwork.checkout.snapshot import STAND_IN_MODE
 from padwork.checkout.trees import Trees, Work
-from padwork.checkout.undo import cannot
+from padwork.checkout.undo import cannot, require_no_stand_in
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.git import GitError, git
 
@@ -29,9 +28,7 @@ def require_committable(trees: Trees, works: Sequence[Work]) -> None:
 
 
 def _with_work(trees: Trees, head: str, work: Work) -> str:
-    entries = trees.differences(work).items()
-    if unkept := [path for path, (old, new) in entries if STAND_IN_MODE in (old.mode, new.mode)]:
-        raise cannot(trees, unkept, "Padwork keeps no copy of a file over 5 MB or of a nested repository")
+    require_no_stand_in(trees, work)
     merged = trees.apply(work, onto=head)
     if merged.conflicts:
         raise cannot(trees, merged.conflicts, "the task's changes there build on others that are not committed")

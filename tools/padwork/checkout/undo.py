@@ -12,18 +12,27 @@ from padwork.workspace.text import join_some
 
 
 def tree_without(trees: Trees, work: Work, now: str) -> str:
-    """Return the tree `now` with the work taken out. Refuse if the working files cannot be made so without loss."""
+    """Return the tree `now` with the work taken out. Refuse on a conflict."""
     merged = trees.apply(Work(work.after, work.before), onto=now)
     if merged.conflicts:
         raise cannot(trees, merged.conflicts, "they have been changed since, in the same places")
-    differences = trees.differences(Work(now, merged.tree))
-    if unkept := [path for path, entries in differences.items() if STAND_IN_MODE in (entries[0].mode, entries[1].mode)]:
-        raise cannot(trees, unkept, "Padwork keeps no copy of a file over 5 MB or of a nested repository")
+    return merged.tree
+
+
+def require_room(trees: Trees, work: Work) -> None:
+    """Refuse unless the working files can go from the tree before to the tree after without losing anything."""
+    require_no_stand_in(trees, work)
+    differences = trees.differences(work)
     removed = {path for path, (_, new) in differences.items() if new.mode == NO_FILE}
     created = [path for path, (old, _) in differences.items() if old.mode == NO_FILE]
     if occupied := [path for path in created if _is_occupied(trees.layout.top, path, removed)]:
         raise cannot(trees, occupied, "files that git ignores are in the way")
-    return merged.tree
+
+
+def require_no_stand_in(trees: Trees, work: Work) -> None:
+    entries = trees.differences(work).items()
+    if unkept := [path for path, (old, new) in entries if STAND_IN_MODE in (old.mode, new.mode)]:
+        raise cannot(trees, unkept, "Padwork keeps no copy of a file over 5 MB or of a nested repository")
 
 
 def cannot(trees: Trees, paths: list[str], why: str) -> PadError:
@@ -70,7 +79,7 @@ def rewrite_working_files(trees: Trees, work: Work, drafts: Path) -> None:
         target = top / path
         target.parent.mkdir(parents=True, exist_ok=True)
         if target.is_dir() and not target.is_symlink():
-            shutil.rmtree(target)  # `tree_without` has seen that only empty folders are left in it
+            shutil.rmtree(target)  # `require_room` has seen that only empty folders are left in it
         if old.mode == new.mode and not target.is_symlink():
             shutil.copymode(target, drafts / path)  # git knows only whether a file is executable
         os.replace(drafts / path, target)

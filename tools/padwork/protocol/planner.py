@@ -6,7 +6,6 @@ from typing import Any
 
 from padwork.protocol import rules
 from padwork.protocol.guards import unmerged
-from padwork.protocol.submissions import FIRST_CHECKS, note_checks
 from padwork.protocol.turns import planner_step
 from padwork.roles import role_files
 from padwork.scratchpad.archive import archive_finished, archive_section
@@ -108,6 +107,8 @@ def guard(store: Store, check: str) -> Reply:
 
 def amend_task(store: Store, plan: Plan, task_id: str, reason: str, **fields: Any) -> list[str]:
     """Within an edit: amend the task, and end what the journal held against its old checks."""
+    from padwork.protocol.submissions import FIRST_CHECKS, note_checks
+
     task = rules.amend(plan, task_id, reason, **fields)
     ended = store.let_go(lambda guard: guard.task == task.id)
     if store.project.journal.read(FIRST_CHECKS.of(task.id)):

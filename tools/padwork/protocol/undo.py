@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from padwork.checkout.trees import Trees, Work
-from padwork.checkout.undo import rewrite_working_files, save_patch, tree_without
+from padwork.checkout.undo import require_room, rewrite_working_files, save_patch, tree_without
 from padwork.checkout.working_files import WorkingFiles
 from padwork.protocol import attempts, rules
 from padwork.protocol.guards import unmerged
@@ -17,8 +17,11 @@ from padwork.scratchpad.store import Store, refuse_faults, refuse_unattended
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import code_span
 from padwork.workspace.errors import ErrorKind, PadError
+from padwork.workspace.journal import Fact
 from padwork.workspace.reply import Reply
 from padwork.workspace.text import join_some
+
+_UNDER_WAY: Fact[Work | None] = Fact("undoing:", None, Work._make)
 
 
 def undo(store: Store, task_id: str) -> Reply:
@@ -30,15 +33,20 @@ def undo(store: Store, task_id: str) -> Reply:
     files = WorkingFiles(store.project)
     trees = files.trees
     now = files.snapshot().tree
-    work = attempts.exact_work(store.project, trees, task, now)
-    taking_out = Work(now, tree_without(trees, work, now))
-    patch = _save_for_later(store, trees, task, work, taking_out)
-    rewrite_working_files(trees, taking_out, store.project.state / "undoing")
     journal = store.project.journal
+    untouched = _before_a_killed_undo(trees, now, journal.read(_UNDER_WAY.of(task.id)))
+    work = attempts.exact_work(store.project, trees, task, untouched)
+    taking_out = Work(untouched, tree_without(trees, work, untouched))
+    require_room(trees, Work(now, taking_out.after))
+    patch = store.project.state / "undone" / f"{task.id}-{time.strftime('%Y%m%d-%H%M%S')}.patch"
+    save_patch(trees, Work(taking_out.after, taking_out.before), patch)
     attempts.keep_trees(journal, trees, taking_out)
+    journal.write(_UNDER_WAY.of(task.id), taking_out)
+    rewrite_working_files(trees, Work(now, taking_out.after), store.project.state / "undoing")
 
     def reopen(plan: Plan) -> tuple[Plan, Task]:
         attempts.record_undoing(journal, task, taking_out)
+        journal.write(_UNDER_WAY.of(task.id), None)
         journal.write(SUBMISSION.of(task.id), None)
         store.let_go(lambda guard: guard.task == task.id)
         plan.end_standing(lambda guard: guard.task == task.id)
@@ -64,12 +72,12 @@ def _require_here(store: Store, plan: Plan, task: Task) -> None:
         raise PadError(cause, "merge it first, or `pad drop` the task.", ErrorKind.NOT_READY)
 
 
-def _save_for_later(store: Store, trees: Trees, task: Task, work: Work, taking_out: Work) -> Path:
-    """Save the patch that brings all the work back, even if an earlier, killed undo has taken part of it out."""
-    put_back = trees.apply(work, onto=taking_out.after)
-    path = store.project.state / "undone" / f"{task.id}-{time.strftime('%Y%m%d-%H%M%S')}.patch"
-    save_patch(trees, Work(taking_out.after, taking_out.before if put_back.conflicts else put_back.tree), path)
-    return path
+def _before_a_killed_undo(trees: Trees, now: str, killed: Work | None) -> str:
+    """Return the tree `now` as it would be if an undo that was killed half-way had never begun."""
+    if not (killed and now):
+        return now
+    not_yet_undone = trees.differences(Work(now, killed.after))
+    return trees.overlay(now, killed.before, [path for path in trees.differences(killed) if path not in not_yet_undone])
 
 
 def _apply_command(store: Store, trees: Trees, patch: Path) -> str:
