@@ -1,47 +1,74 @@
-"""The environments of what runs in a worktree, and ending whatever an earlier coordinator left running."""
+"""The environments of what runs in a worktree or a scratch folder, and ending what an earlier run left running."""
 
 import hashlib
 import os
 from pathlib import Path
 
-import psutil
-
 from padwork.checkout.checks import project_env
 from padwork.workspace.git import REDIRECTS
-from padwork.workspace.process import kill_trees
 from padwork.workspace.secrets import without_keys
 
 _MARK = "PADWORK_RUN"
-_REMAP = str(Path(__file__).with_name("remap"))
+REMAP = str(Path(__file__).with_name("remap"))
 _ACTIVE_ENVIRONMENT = ("VIRTUAL_ENV", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT", "UV_SYSTEM_PYTHON", "PYTHONPATH")
+_NO_INSTALLS = {
+    "UV_NO_SYNC": "1",
+    "npm_config_dry_run": "true",
+    "npm_config_verify_deps_before_run": "false",
+    "pnpm_config_verify_deps_before_run": "false",
+}
+
+
+def cache_folder() -> Path:
+    """Return Padwork's folder in the user's cache. It may not exist yet."""
+    cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/.cache")
+    return Path(cache, "padwork").resolve()
 
 
 def fingerprint(root: Path, owner: str) -> str:
-    """Tells the worktrees and processes of one checkout's coordinator, or worker, from all others."""
+    """Return a name that tells the folders and processes of one checkout's owner from all others."""
     return f"padwork-{owner}-{hashlib.sha256(os.fsencode(root)).hexdigest()[:10]}"
 
 
-def _base(root: Path, mark: str) -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in REDIRECTS} | {
-        _MARK: mark,
-        "PWD": str(root),
-    }
+def _inherited(root: Path) -> dict[str, str]:
+    env = {name: value for name, value in os.environ.items() if name not in REDIRECTS}
+    return env | {"PWD": str(root)}
 
 
 def programs_env(checkout: Path, root: Path, mark: str) -> dict[str, str]:
-    """The worktree's programs come first, then the checkout's."""
-    return project_env(root, project_env(checkout, _base(root, mark)))
+    """Return the environment in which the worktree's programs come first, and then the checkout's."""
+    return project_env(root, project_env(checkout, _inherited(root) | {_MARK: mark}))
+
+
+def borrowing_env(root: Path) -> dict[str, str]:
+    """Return the environment of a folder that borrows the user's packages, in which installers leave those alone."""
+    env = _inherited(root) | _NO_INSTALLS
+    env.pop("UV_PROJECT_ENVIRONMENT", None)
+    if (root / ".venv" / "pyvenv.cfg").is_file():
+        return env | {"VIRTUAL_ENV": str(root / ".venv")}
+    env.pop("VIRTUAL_ENV", None)
+    return env | {"PIP_DRY_RUN": "1"}
 
 
 def remapped(env: dict[str, str], repository: Path, worktree: Path) -> dict[str, str]:
-    """Python imports the worktree's code in place of the repository's, also from outside the project's folder."""
-    remap = {"PADWORK_CHECKOUT": str(repository), "PADWORK_WORKTREE": str(worktree)}
-    return env | remap | {"PYTHONPATH": os.pathsep.join(filter(None, [_REMAP, env.get("PYTHONPATH")]))}
+    """Return `env`, with Python importing the worktree's code in place of the repository's.
+
+    A remap that `env` already holds leads to this worktree too, from both of its ends.
+    """
+    earlier = f"{env.get('PADWORK_CHECKOUT', '')}{os.pathsep}{env.get('PADWORK_WORKTREE', '')}".split(os.pathsep)
+    checkouts = [folder for folder in dict.fromkeys([str(repository), *earlier]) if folder not in ("", str(worktree))]
+    folders = [folder for folder in env.get("PYTHONPATH", "").split(os.pathsep) if folder not in ("", REMAP)]
+    return env | {
+        "PADWORK_CHECKOUT": os.pathsep.join(checkouts),
+        "PADWORK_WORKTREE": str(worktree),
+        "PYTHONPATH": os.pathsep.join([REMAP, *folders]),
+    }
 
 
 def setup_env(root: Path, mark: str) -> dict[str, str]:
-    """With no virtualenv of the user's in reach, and pip refusing to install outside one."""
-    env = {name: value for name, value in without_keys(_base(root, mark)).items() if name not in _ACTIVE_ENVIRONMENT}
+    """Return an environment with no virtualenv of the user's in reach, where pip refuses to install outside one."""
+    inherited = without_keys(_inherited(root) | {_MARK: mark})
+    env = {name: value for name, value in inherited.items() if name not in _ACTIVE_ENVIRONMENT}
     folders = [folder for folder in env.get("PATH", "").split(os.pathsep) if not Path(folder, "../pyvenv.cfg").exists()]
     own = [str(root / ".venv" / name) for name in ("bin", "Scripts")]  # `setup` may be about to make them
     return project_env(root, env | {"PATH": os.pathsep.join(own + folders), "PIP_REQUIRE_VIRTUALENV": "1"})
@@ -49,5 +76,13 @@ def setup_env(root: Path, mark: str) -> dict[str, str]:
 
 def end_strays(mark: str) -> None:
     """End every process that carries the mark, however far it has moved from its parent."""
-    marked = (found for found in psutil.process_iter(["environ"]) if (found.info["environ"] or {}).get(_MARK) == mark)
-    kill_trees([found.pid for found in marked if found.pid != os.getpid()])
+    import psutil
+
+    from padwork.workspace.process import kill_trees
+
+    strays = []
+    for process in psutil.process_iter(["environ"]):
+        environ = process.info["environ"] or {}
+        if environ.get(_MARK) == mark and process.pid != os.getpid():
+            strays.append(process.pid)
+    kill_trees(strays)

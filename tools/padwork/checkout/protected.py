@@ -1,5 +1,6 @@
-"""Which files a change must not touch unnoticed: those that decide whether a check passes."""
+"""Which files decide whether a check passes: tests, the scripts that checks run, and their configuration."""
 
+import posixpath
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
@@ -9,29 +10,96 @@ PADWORKS_OWN = re.compile(
     r"\.padwork/(?:config\.toml|roles/.*)|\.(?:cursor|claude)/rules/padwork\.mdc?"
     r"|\.(?:cursor|claude|codex|github|windsurf)/(?:agents|roles)/(?:planner|executor|judge)\.[.\w]+"
 )
-TEST_CONFIG = re.compile(
-    r"(?:^|/)(?:conftest\.py|(?:site|user)customize\.py|\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|setup\.cfg"
-    r"|pyproject\.toml|package\.json|\.npmrc|\.mocharc[.\w]*|(?:jest|vitest|playwright|cypress|karma|ava)\.(?:conf|setup)[.\w]*"
-    r"|Makefile|justfile|phpunit\.xml[.\w]*|\.rspec|\.coveragerc|\.?ruff\.toml|\.?mypy\.ini|eslint\.config\.\w+)$"
+_ONLY_FOR_CHECKS = (
+    r"conftest\.py|(?:site|user)customize\.py|\.?pytest\.(?:ini|toml)|tox\.(?:ini|toml)|noxfile\.py|\.coveragerc"
+    r"|\.?ruff\.toml|\.?mypy\.ini|\.flake8|\.?pylintrc|pyrightconfig\.json"
+    r"|(?:jest|vitest|playwright|cypress|karma|ava|wdio)[.-](?:conf|setup|workspace)[.\w]*|setupTests\.\w+"
+    r"|\.(?:mocharc|nycrc|c8rc|taprc|eslintrc|eslintignore|oxlintrc)[.\w]*|eslint\.config\.\w+|biome\.jsonc?"
+    r"|phpunit\.xml[.\w]*|phpstan\.neon[.\w]*|\.rspec|\.rubocop\.yml|\.golangci\.\w+|\.?clippy\.toml|nextest\.toml"
+    r"|junit-platform\.properties|testng\.xml|[^/]*\.runsettings|dart_test\.yaml|analysis_options\.yaml"
 )
-_TEST = re.compile(
-    r"(?:^|/)(?:tests?|testing|testdata|specs?|__tests__|__snapshots__|e2e)/"
-    r"|(?:^|/)(?:test_[^/]*|test-[^/]*|tests?\.\w+|[^/]*[._-](?:tests?|spec)\.\w+|[^/]*Tests?\.\w+)$"
+_PARTLY_FOR_CHECKS = (
+    r"pyproject\.toml|setup\.cfg|package\.json|\.npmrc|vite\.config\.\w+|tsconfig[.\w-]*\.json|deno\.jsonc?"
+    r"|bunfig\.toml|(?:GNUm|M|m)akefile|[Jj]ustfile|Taskfile\.ya?ml|Rakefile|Cargo\.toml|pom\.xml|build\.sbt"
+    r"|(?:build|settings)\.gradle(?:\.kts)?|CMakeLists\.txt|meson\.build|composer\.json|mix\.exs|Package\.swift"
+    r"|[^/]*\.[cf]sproj"
 )
+CHECKS_OWN_CONFIG = re.compile(rf"(?:^|/)(?:{_ONLY_FOR_CHECKS})$")
+"""Files that configure tests or linters, and nothing else."""
+TEST_CONFIG = re.compile(rf"(?:^|/)(?:{_ONLY_FOR_CHECKS}|{_PARTLY_FOR_CHECKS})$")
+"""Those, and the manifests and build files that may hold such configuration."""
+TEST_MODULE = re.compile(
+    r"(?:^|/)(?:test[_-][^/]*|tests?\.\w+|[^/]*[._-](?:tests?|spec|test-d|cy)\.\w+|[^/]*Tests?\.\w+)$"
+)
+"""Files that a test runner picks up by their name."""
+_TEST_SUPPORT = re.compile(
+    r"(?:^|/)(?:tests?|Tests|testdata|specs?|e2e|__(?:tests|snapshots|mocks|fixtures)__)/|^testing/|\.snap$"
+)
+_PROSE = re.compile(r"\.(?:md|mdx|rst|adoc)$")
+
+_SEPARATOR = re.compile(r"&&|\|\||[;\n]")
+_WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s'"()]+)""")
+_WRAPPER = re.compile(r"\w+=.*|-.*|\d+s?|!|env|time|timeout|exec|run|uv|poetry|pdm|npx|pnpm|yarn|xvfb-run")
+_INTERPRETER = re.compile(r"(?:.*/)?(?:(?:ba|z|da)?sh|python[\d.]*|py|node|tsx|ts-node|deno|bun|ruby|perl|php|pwsh)")
+_TESTING_WORD = re.compile(r"(?:^|[/_.-])(?:t|test|check|probe|verify|smoke|lint|accept\w*)s?(?:[_.-]|$)")
+_EXPECTED_WORD = re.compile(r"(?:^|[/_.-])(?:expected|golden)(?:[/_.-]|$)")
 
 
 def named_in(commands: Iterable[str]) -> set[str]:
-    """Every word of the commands that could be a path."""
-    words = (
-        re.findall(r"[^\s'\"=:;|&<>()]+", command) + re.findall(r"['\"]([^'\"]+)['\"]", command) for command in commands
-    )
-    return {word.removeprefix("./") for found in words for word in found}
+    """Return every word of the commands that could be a path."""
+    words = []
+    for command in commands:
+        words += re.findall(r"[^\s'\"=:;|&<>()]+", command)
+        words += re.findall(r"['\"]([^'\"]+)['\"]", command)
+    return {word.removeprefix("./") for word in words}
+
+
+def scripts_of(commands: Iterable[str]) -> set[str]:
+    """Return the files that give the commands their verdict: scripts that they run, and output that they expect.
+
+    A program that is given arguments, or whose output is read, is the thing under test, unless its name says otherwise.
+    """
+    found = set()
+    for command in commands:
+        found |= {word for word in named_in([command]) if _EXPECTED_WORD.search(word)}
+        folder = ""
+        for step in _SEPARATOR.split(command):
+            words = ["".join(parts) for parts in _WORD.findall(step)]
+            if words[:1] == ["cd"]:
+                folder = posixpath.join(folder, words[-1])
+            elif script := _script_in(words):
+                found.add(posixpath.normpath(posixpath.join(folder, script)))
+    return found
+
+
+def _script_in(words: list[str]) -> str:
+    for position, word in enumerate(words):
+        if _WRAPPER.fullmatch(word) or _INTERPRETER.fullmatch(word):
+            continue
+        is_last = position == len(words) - 1
+        return word if is_last or _TESTING_WORD.search(word) else ""
+    return ""
+
+
+def is_test(path: str) -> bool:
+    """Tell by its name whether the file is a test, or a helper or data of the tests."""
+    if _PROSE.search(path):
+        return bool(re.search(r"(?:^|/)(?:tests?|testdata|__\w+__)/", path))
+    return bool(TEST_MODULE.search(path) or _TEST_SUPPORT.search(path))
+
+
+def matches(path: str, patterns: Iterable[str]) -> bool:
+    """Tell whether a pattern names the file or a folder above it. A `*` also matches `/`."""
+    for pattern in patterns:
+        plain = pattern.removeprefix("./").rstrip("/")
+        forms = (plain, f"{plain}/*", plain.replace("**/", ""))
+        if plain in (".", path) or path.startswith(f"{plain}/") or any(fnmatchcase(path, form) for form in forms):
+            return True
+    return False
 
 
 def is_protected(path: str, *, existed: bool, named: set[str], patterns: Iterable[str]) -> bool:
-    """Test configuration and the `protected` setting's files always; a test or a named file only if it existed."""
-    if PADWORKS_OWN.fullmatch(path) or TEST_CONFIG.search(path):
+    """Tell by name alone whether a change to the file could decide a check. It is for work that was not examined."""
+    if PADWORKS_OWN.fullmatch(path) or TEST_CONFIG.search(path) or matches(path, patterns):
         return True
-    if any(fnmatchcase(path, pattern) or path.startswith(pattern.rstrip("/") + "/") for pattern in patterns):
-        return True
-    return existed and (path in named or bool(_TEST.search(path)))
+    return existed and (path in named or is_test(path))

@@ -21,17 +21,18 @@ def _inside(path: str, folder: str) -> bool:
 
 
 def _moved(path: str) -> str:
-    """The path's twin in the worktree. An environment kept inside the checkout stays where it is."""
-    checkout, worktree, real = os.environ["PADWORK_CHECKOUT"], os.environ["PADWORK_WORKTREE"], os.path.realpath(path)
-    homes = [os.path.realpath(prefix) for prefix in (sys.prefix, sys.base_prefix)]
-    stays = "site-packages" in real.split(os.sep) or any(
-        _inside(real, home) and _inside(home, checkout) and home != checkout for home in homes
-    )
-    return (
-        worktree + real[len(checkout) :]
-        if _inside(real, checkout) and not _inside(real, worktree) and not stays
-        else path
-    )
+    """Return the path's twin in the worktree. An environment kept inside the checkout stays where it is."""
+    worktree = os.environ["PADWORK_WORKTREE"]
+    real = os.path.realpath(path)
+    holders = [top for top in os.environ["PADWORK_CHECKOUT"].split(os.pathsep) if top and _inside(real, top)]
+    if not holders or _inside(real, worktree) or "site-packages" in real.split(os.sep):
+        return path
+    checkout = max(holders, key=len)  # one checkout may lie inside another
+    for prefix in (sys.prefix, sys.base_prefix):
+        home = os.path.realpath(prefix)
+        if _inside(real, home) and _inside(home, checkout) and home != checkout:
+            return path
+    return worktree + real[len(checkout) :]
 
 
 def _redirect(finder: Any) -> None:
@@ -40,9 +41,14 @@ def _redirect(finder: Any) -> None:
 
     def find_spec(name: str, *args: Any, **options: Any) -> ModuleSpec | None:
         spec: ModuleSpec | None = find(name, *args, **options)
-        if not (spec and spec.origin and spec.has_location) or (twin := _moved(spec.origin)) == spec.origin:
+        if not (spec and spec.origin and spec.has_location):
             return spec
-        return importlib.util.spec_from_file_location(name, twin) if os.path.exists(twin) else None
+        twin = _moved(spec.origin)
+        if twin == spec.origin:
+            return spec
+        if not os.path.exists(twin):
+            return None
+        return importlib.util.spec_from_file_location(name, twin)
 
     finder.find_spec = find_spec
 

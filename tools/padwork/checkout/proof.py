@@ -1,0 +1,101 @@
+"""The proof: whether a task's checks fail on the tree before its work, with its test files put in."""
+
+import re
+from collections.abc import Sequence
+
+from padwork.checkout.findings import Proof, ProofKind
+from padwork.checkout.results import Result
+from padwork.checkout.snapshot import STAND_IN_MODE
+from padwork.checkout.trees import Trees, Work
+from padwork.checkout.trials import Trials
+from padwork.workspace.errors import PadError
+
+_ASSERTION_FAILED = re.compile(
+    r"AssertionError|^(?:E +|FAILED .* - )(?:assert |Failed: )|expect\(received\)|^--- FAIL|ERR_ASSERTION", re.MULTILINE
+)
+_SOMETHING_MISSING = re.compile(
+    r"ModuleNotFoundError|ImportError|No module named|NameError|has no attribute|unexpected keyword argument"
+    r"|No such file or directory|command not found|ENOENT|[Mm]issing script|No rule to make target"
+    r"|Cannot find (?:module|package)|MODULE_NOT_FOUND|does not provide an export|is not a (?:function|constructor)"
+    r"|is not defined|Failed to (?:load|resolve)|has no exported member|undefined: |\[(?:build|setup) failed\]"
+    r"|could not compile|cannot find symbol|uninitialized constant|undefined (?:method|reference)"
+    # These say that tests could not be loaded or set up, which an empty test would show as well.
+    r"|ERROR (?:collecting|at setup)|during collection|\d+ errors? in \d|Test suite failed to run|Failed Suites"
+)
+
+
+def ran_no_test(result: Result) -> bool:
+    """Tell whether the test runner's own summary says that no test passed."""
+    return result.tests is not None and result.tests.passed == 0
+
+
+def find_proof(trees: Trees, trials: Trials, work: Work, results: Sequence[Result], tests: Sequence[str]) -> Proof:
+    """Return the best proof that any check gives. `tests` are the changed test files, from the repository's top."""
+    if not results:
+        return Proof(ProofKind.NONE, "it has no check")
+    if all(map(ran_no_test, results)):
+        return Proof(ProofKind.NONE, "its checks ran no test")
+    without = trees.overlay(work.before, work.after, tests)
+    left_out = trees.differences(Work(without, work.after))
+    if not left_out:
+        return Proof(ProofKind.NONE, "only tests changed" if tests else "no file changed")
+    doubts = []
+    if any(STAND_IN_MODE in (old.mode, new.mode) for old, new in left_out.values()):
+        doubts.append("a huge file or a nested repository changed, and its earlier state is not kept")
+    found: dict[ProofKind, int] = {}
+    for position, result in enumerate(results):
+        try:
+            earlier = trials.run(without, result.command, result.seconds)
+        except PadError as error:
+            doubts.append(error.cause)
+            continue
+        if not earlier.passed and not ran_no_test(result):
+            found.setdefault(_strength(earlier), position)
+        elif earlier.tests and result.tests and earlier.tests.passed < result.tests.passed:
+            doubts.append(f"`{result.command}` does not run its new tests without the change")
+        if ProofKind.PROVED in found:
+            break
+    for kind in (ProofKind.PROVED, ProofKind.WEAK):
+        if kind not in found:
+            continue
+        command = results[found[kind]].command
+        if doubt := control(trials, work.after, results[: found[kind] + 1]):
+            doubts.insert(0, doubt)
+        elif kind is ProofKind.WEAK:
+            return Proof(kind, f"`{command}` fails without the change, since something new is missing")
+        else:
+            return Proof(kind, f"`{command}` fails without the change")
+    if doubts:
+        return Proof(ProofKind.UNKNOWN, doubts[0])
+    return Proof(ProofKind.NONE, "every check passes without the change")
+
+
+def control(trials: Trials, after: str, results: Sequence[Result]) -> str:
+    """Return why the last of these checks cannot be trusted outside the checkout, or "" if it passes there too.
+
+    Those before it run first, since it may need what they build.
+    """
+    if trials.is_own_control:
+        return ""
+    *first, last = results
+    for result in first:
+        try:
+            trials.run(after, result.command, result.seconds)
+        except PadError:
+            continue
+    try:
+        again = trials.run(after, last.command, last.seconds)
+    except PadError as error:
+        return error.cause
+    if again.passed:
+        return ""
+    last_line = again.output.rstrip().rpartition("\n")[2].strip(" =")[:160] or f"exit {again.code}"
+    return f"`{last.command}` fails outside the checkout even with the change: {last_line}"
+
+
+def _strength(failure: Result) -> ProofKind:
+    if failure.could_not_run or (failure.tests and not failure.tests.failed):
+        return ProofKind.WEAK
+    if _SOMETHING_MISSING.search(failure.output) and not _ASSERTION_FAILED.search(failure.output):
+        return ProofKind.WEAK
+    return ProofKind.PROVED

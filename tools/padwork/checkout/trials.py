@@ -1,0 +1,81 @@
+"""Running checks on trees other than the user's working files."""
+
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from padwork.checkout.batch import run_checks
+from padwork.checkout.checks import Runner
+from padwork.checkout.results import Result
+from padwork.checkout.scratch import Place, ScratchFolder, scratch_folder
+from padwork.checkout.trees import Trees
+from padwork.workspace.errors import ErrorKind, PadError
+from padwork.workspace.project import Project
+
+_TIMED_OUT = 124
+_SPARE_SECONDS = 30
+
+
+class Trials:
+    """Each method raises `PadError`, with the cause, when it cannot give a verdict."""
+
+    def __init__(self, project: Project, trees: Trees, place: Place | None, stack: ExitStack) -> None:
+        self.is_own_control = place is not None
+        """Whether the checks have already passed in this very place."""
+        self.slow_after = project.settings.slow_after
+        self._project = project
+        self._trees = trees
+        self._place = place
+        self._stack = stack
+        self._withheld: frozenset[str] = frozenset()
+        self._tree = ""
+        self._runner: Runner | None = None
+        self._results: dict[tuple[str, str], Result] = {}
+
+    def withhold(self, ignored: Sequence[str]) -> None:
+        """From now on, run without these ignored files."""
+        self._withheld = frozenset(ignored)
+        self._runner = None
+        self._results.clear()
+
+    def run(self, tree: str, command: str, seconds: float) -> Result:
+        """Return the result, on the tree, of a command that usually takes about that long."""
+        if (tree, command) not in self._results:
+            self._require_fit([command], seconds)
+            self._results[tree, command] = _in_time(self._runner_for(tree, seconds).run(command))
+        return self._results[tree, command]
+
+    def first_failure(self, tree: str, commands: Sequence[str]) -> Result | None:
+        """Run guards on the tree, each test once."""
+        self._require_fit(commands, 0)
+        runner = self._runner_for(tree, self.slow_after)
+        failure = run_checks([], commands, runner).failure
+        return failure and _in_time(failure)
+
+    def _require_fit(self, commands: Sequence[str], seconds: float) -> None:
+        limit = self.slow_after
+        if seconds > limit:
+            cause = f"`{commands[0]}` takes over {limit:g} s (`slow_after`), so it was not run again"
+            raise PadError(cause, kind=ErrorKind.LIMIT)
+        checkout = re.compile(re.escape(str(self._trees.layout.top)) + r"(?![\w.-]|/\.?venv/)")
+        for command in filter(checkout.search, commands):
+            raise PadError(f"`{command}` names the checkout by its full path, so it cannot run elsewhere")
+
+    def _runner_for(self, tree: str, seconds: float) -> Runner:
+        if not self._place:
+            self._place = self._stack.enter_context(scratch_folder(self._project, self._trees))
+        if isinstance(self._place, ScratchFolder):
+            self._place.withheld = self._withheld
+        if not self._runner or tree != self._tree:
+            self._runner = None
+            self._runner = self._place.switch_to(tree)
+            self._tree = tree
+        settings = self._runner.settings
+        limit = min(settings.check_timeout, _SPARE_SECONDS + 3 * seconds)
+        return self._runner._replace(settings=settings._replace(check_timeout=limit))
+
+
+def _in_time(result: Result) -> Result:
+    if result.code == _TIMED_OUT:
+        raise PadError(f"`{result.command}` did not end in time outside the checkout", kind=ErrorKind.TIMEOUT)
+    return result

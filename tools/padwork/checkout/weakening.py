@@ -1,0 +1,168 @@
+"""Whether a task weakened the tests that it found, or skipped those that it added."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from padwork.checkout.diff import Change
+from padwork.checkout.findings import Flag, FlagKind
+from padwork.checkout.outlines import ASSERTION, FOCUS, SKIP, TOP, Outline, matching, only_adds, short_name
+from padwork.checkout.protected import TEST_MODULE
+from padwork.checkout.results import Result
+from padwork.checkout.trials import Trials
+from padwork.workspace.errors import PadError
+from padwork.workspace.text import join_some
+
+_PYTHON = r"(?:\w+=\S+ )*(?:(?:uv|poetry|pdm) run )?(?:'[^']*/|\S*/)?"
+_NODE = r"(?:\w+=\S+ )*(?:npx |pnpm (?:exec )?|yarn )?(?:\S*/)?"
+# The start of a command that runs the test files named after it, and the files that it takes.
+_RUNNERS = (
+    (rf"{_PYTHON}(?:python[\d.]*'? -m )?pytest'?(?= |$)", r"\.py$"),
+    (rf"{_PYTHON}python[\d.]*'? -m unittest(?= |$)", r"\.py$"),
+    (rf"{_NODE}(?:vitest(?: run)?|jest|mocha|node --test)(?= |$)", r"\.[cm]?[jt]sx?$"),
+)
+_NAMED_MARK = re.compile(r"(?!pytestmark|__test__)\w+ *= *(?:pytest\.mark|unittest)\.")
+_EARLY_SUCCESS = re.compile(r"\bexit[ (]0|\|\| *(?:true|:)|set \+e")
+_SHELL_SCRIPT = re.compile(r"(?:^|/)[^./]*(?:\.(?:ba|z)?sh|\.ps1)?$")
+
+
+class ChangedTest(NamedTuple):
+    change: Change
+    old: Outline
+    """It is empty for a new file."""
+    new: Outline
+    is_script: bool
+    """Whether a check runs it by itself, with no test runner."""
+
+    @property
+    def old_path(self) -> str:
+        return self.change.old_path or self.change.path
+
+    @property
+    def is_still_run(self) -> bool:
+        return bool(TEST_MODULE.search(self.change.path) or not TEST_MODULE.search(self.old_path))
+
+    @property
+    def new_tests(self) -> set[str]:
+        return self.new.tests - self.old.tests
+
+
+def weakened(
+    trials: Trials,
+    files: Sequence[ChangedTest],
+    *,
+    after: str,
+    with_old_tests: str,
+    own: Sequence[Result],
+    guards: Sequence[str],
+) -> Iterator[Flag]:
+    """Flag tests that were removed or skipped, or whose earlier version fails on the new code."""
+    existing = [file for file in files if file.change.status != "A"]
+    if removed := _with_removals(existing, files):
+        yield _flag("tests or assertions were removed", removed)
+    if skipping := list(filter(_skips_more, existing)):
+        yield _flag("existing tests are now skipped", skipping)
+    edited = [file for file in existing if file.change.status != "R" or file.change.added or file.change.removed]
+    if removed or skipping or not edited:
+        return
+    altered = [file for file in edited if not only_adds(file.old, file.new) or _is_binary(file.change)]
+    commands = _runs_just(edited, [*(result.command for result in own), *guards])
+    if not commands:
+        commands = _own_for_old_tests(own, edited) + list(guards if altered else ())
+    try:
+        if any(result.seconds > trials.slow_after for result in own):
+            raise PadError("the checks are too slow to run again")
+        failure = trials.first_failure(with_old_tests, commands)
+        if failure and trials.first_failure(after, [failure.command]):
+            raise PadError(f"`{failure.command}` fails outside the checkout")
+    except PadError as error:
+        if altered:
+            yield _flag(f"existing tests changed, and their earlier version was not tried, since {error.cause}", altered)
+        return
+    if failure:
+        yield _flag("existing tests changed, and their earlier version fails on the new code", altered or edited)
+
+
+def _flag(text: str, files: Sequence[ChangedTest]) -> Flag:
+    return Flag(FlagKind.TESTS_CHANGED, f"{text}: {join_some(str(file.change) for file in files)}")
+
+
+def _is_binary(change: Change) -> bool:
+    return not (change.added or change.removed)
+
+
+def _with_removals(existing: Sequence[ChangedTest], files: Sequence[ChangedTest]) -> list[ChangedTest]:
+    """Return the files that lost a test or an assertion, unless it only moved or was renamed."""
+    still_run = [file for file in files if file.is_still_run]
+    names = {short_name(name) for file in still_run for name in file.new.tests}
+    before = matching(ASSERTION, (line for file in existing for line in file.old.lines()))
+    now = matching(ASSERTION, (line for file in still_run for line in file.new.lines()))
+    gone = before - now
+    found = []
+    for file in existing:
+        lost_lines = set(file.old.lines()) - set(file.new.lines())
+        if file.is_script and _SHELL_SCRIPT.search(file.old_path) and lost_lines:
+            found.append(file)  # any line of a shell script may be the one that fails
+        elif any(_lost_assertions(file, name, names, gone) for name in file.old.blocks):
+            found.append(file)
+    return found
+
+
+def _lost_assertions(file: ChangedTest, name: str, test_names: set[str], gone: Counter[str]) -> bool:
+    had = matching(ASSERTION, file.old.blocks[name])
+    if not had & gone:
+        return False
+    if name in file.new.blocks and file.is_still_run:
+        return matching(ASSERTION, file.new.blocks[name]).total() < had.total()
+    return short_name(name) not in test_names
+
+
+def _skips_more(file: ChangedTest) -> bool:
+    if matching(FOCUS, file.new.lines()) - matching(FOCUS, file.old.lines()):
+        return True
+    if file.is_script and matching(_EARLY_SUCCESS, file.new.lines()) - matching(_EARLY_SUCCESS, file.old.lines()):
+        return True
+    for name, old_lines in file.old.blocks.items():
+        added = matching(SKIP, file.new.blocks.get(name, [])) - matching(SKIP, old_lines)
+        if any(name != TOP or not _NAMED_MARK.match(line) for line in added):
+            return True
+    return False
+
+
+def _runs_just(files: Sequence[ChangedTest], commands: Sequence[str]) -> list[str]:
+    """Return a command that runs these files and no others, if one of the checks shows how."""
+    paths = [file.old_path for file in files]
+    for start, takes in _RUNNERS:
+        if not all(TEST_MODULE.search(path) and re.search(takes, path) for path in paths):
+            continue
+        for command in commands:
+            runner = re.match(start, command)
+            if runner and not re.search(r"[;&|]| (?:-c|--config|--require|--import|discover)\b", command):
+                return [f"{runner[0]} {shlex.join(paths)}"]
+    return []
+
+
+def _own_for_old_tests(own: Sequence[Result], files: Sequence[ChangedTest]) -> list[str]:
+    """Return the task's checks, less those that name a new test and so cannot pass on the earlier files."""
+    names = [short_name(name) for file in files for name in file.new_tests]
+    names += [file.change.path for file in files if file.change.old_path]
+    return [result.command for result in own if not any(name in result.command for name in names)]
+
+
+def skips_all_new_tests(files: Sequence[ChangedTest], own: Sequence[Result]) -> bool:
+    """Tell whether the task added tests, each with a mark that skips it, and its checks did skip that many."""
+    marked = [_is_marked(file, name) for file in files for name in file.new_tests]
+    skipped = sum(result.tests.skipped for result in own if result.tests)
+    return bool(marked) and all(marked) and skipped >= len(marked)
+
+
+def _is_marked(file: ChangedTest, test: str) -> bool:
+    """Tell whether the test, or what encloses it, has a new mark that skips it."""
+    enclosing = [name for name in file.new.blocks if name in (TOP, test) or test.startswith(f"{name} > ")]
+    for name in enclosing:
+        added = matching(SKIP, file.new.blocks[name]) - matching(SKIP, file.old.blocks.get(name, []))
+        if any(not _NAMED_MARK.match(line) for line in added):
+            return True
+    return False
