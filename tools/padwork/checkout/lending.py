@@ -5,7 +5,6 @@ Files are copied and packages are linked one by one, so that a check which write
 
 import os
 import shutil
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -13,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 from padwork.checkout.checks import main_checkout
-from padwork.checkout.environment import REMAP
+from padwork.checkout.packages import is_node_modules, is_virtualenv, link_node_modules, shadow_virtualenv
 from padwork.checkout.padwork_files import is_among, plan_paths
 from padwork.checkout.protected import TEST_CONFIG
 from padwork.checkout.snapshot import CACHES, STAND_IN_MODE
@@ -23,8 +22,6 @@ from padwork.workspace.project import Project
 
 MOST_FILES = 3000
 MOST_BYTES = 200_000_000
-_NODE_CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest", ".package-lock.json")
-_LARGEST_SCRIPT = 100_000
 
 
 class Lender:
@@ -46,10 +43,10 @@ class Lender:
             target = self._target / name
             if not self._is_free(target) or not target.parent.is_dir():
                 continue
-            if _is_virtualenv(source):
-                _shadow_virtualenv(source, target)
+            if is_virtualenv(source):
+                shadow_virtualenv(source, target)
             else:
-                self._link_packages(source, target)
+                link_node_modules(source, target, self.checkouts, self._target)
         self._copies = []
         for name in self._stand_ins(tree):
             shutil.rmtree(self._target / name, ignore_errors=True)
@@ -86,9 +83,9 @@ class Lender:
 
     @cached_property
     def _dependencies(self) -> dict[str, Path]:
-        """Each virtualenv and `node_modules`, by its path from the top. This checkout's own come before the main one's."""
+        """Each virtualenv and `node_modules`, by its path from the top: this checkout's, or else the main one's."""
         found = {name: top / name for top in self.checkouts for name in self._ignored[top]}
-        return {name: path for name, path in found.items() if _is_virtualenv(path) or _is_node_modules(path)}
+        return {name: path for name, path in found.items() if is_virtualenv(path) or is_node_modules(path)}
 
     @cached_property
     def _ignored_files(self) -> list[str]:
@@ -97,80 +94,6 @@ class Lender:
         # Ignored test configuration is in the trees, so it is not lent.
         names = [name for name in names if not TEST_CONFIG.search(name) and not is_among(name, padworks)]
         return [name for name in _within_limits(self._top, names) if not is_among(name, padworks)]
-
-    def _link_packages(self, source: Path, target: Path) -> None:
-        """Make a `node_modules` of links to the original's entries. A workspace's package leads to its twin here."""
-        target.mkdir()
-        for entry in source.iterdir():
-            if entry.name in _NODE_CACHES:
-                continue
-            if entry.name == ".bin":
-                shutil.copytree(entry, target / entry.name, symlinks=True)
-            elif entry.name.startswith("@") and entry.is_dir():
-                self._link_packages(entry, target / entry.name)
-            elif entry.is_file():
-                shutil.copy2(entry, target / entry.name)
-            else:
-                _link_folder(self._twin(entry), target / entry.name)
-
-    def _twin(self, package: Path) -> Path:
-        real = package.resolve()
-        for top in reversed(self.checkouts):
-            if real.is_relative_to(top) and "node_modules" not in real.relative_to(top).parts:
-                return self._target / real.relative_to(top)
-        return real
-
-
-def _is_virtualenv(path: Path) -> bool:
-    return os.path.isfile(path / "pyvenv.cfg")
-
-
-def _is_node_modules(path: Path) -> bool:
-    return path.name == "node_modules" and path.is_dir()
-
-
-def _link_folder(source: Path, target: Path) -> None:
-    if sys.platform == "win32":  # a symbolic link takes a privilege there, and a junction does not
-        import _winapi
-
-        with suppress(FileNotFoundError):
-            _winapi.CreateJunction(str(source), str(target))
-    else:
-        target.symlink_to(source)
-
-
-def _shadow_virtualenv(source: Path, target: Path) -> None:
-    """Make an empty virtualenv that sees the original's packages. Whatever a check installs goes into the empty one."""
-    target.mkdir()
-    shutil.copy2(source / "pyvenv.cfg", target)
-    for packages in [*source.glob("lib/*/site-packages"), *source.glob("Lib/site-packages")]:
-        own = target / packages.relative_to(source)
-        own.mkdir(parents=True, exist_ok=True)
-        # The remap is named here too, for a check that sets PYTHONPATH itself or runs `python -I`.
-        line = f"import site, sys; site.addsitedir({str(packages)!a}); sys.path.insert(0, {REMAP!a})\n"
-        (own / "padwork.pth").write_bytes(line.encode())
-    if (source / "lib64").is_symlink():
-        (target / "lib64").symlink_to("lib")
-    for program in [*source.glob("bin/*"), *source.glob("Scripts/*")]:
-        own = target / program.relative_to(source)
-        own.parent.mkdir(exist_ok=True)
-        if not program.is_file():
-            continue
-        if program.name.startswith("python") and program.is_symlink():
-            own.symlink_to(program.resolve())
-        elif program.name.startswith("python") or sys.platform == "win32":
-            shutil.copy2(program, own)
-        elif program.is_symlink() or program.stat().st_size > _LARGEST_SCRIPT:
-            own.symlink_to(program)
-        else:
-            own.write_bytes(_repointed(program.read_bytes(), source, target))
-            shutil.copymode(program, own)
-
-
-def _repointed(script: bytes, source: Path, target: Path) -> bytes:
-    if b"\0" in script:  # a compiled program
-        return script
-    return script.replace(os.fsencode(source.resolve()), os.fsencode(target))
 
 
 def _within_limits(top: Path, names: list[str]) -> list[str]:
@@ -188,7 +111,7 @@ def _within_limits(top: Path, names: list[str]) -> list[str]:
 def _files(top: Path, name: str) -> Iterator[tuple[str, int]]:
     """Yield each file at or below the path with its size, less caches, virtualenvs and git's own files."""
     path = top / name
-    if CACHES.search(name) or path.name == ".git" or _is_virtualenv(path):
+    if CACHES.search(name) or path.name == ".git" or is_virtualenv(path):
         return
     with suppress(OSError):
         if path.is_file():

@@ -91,7 +91,7 @@ class ScratchFolder:
         if not (own / "HEAD").is_file():
             self._top.mkdir(parents=True, exist_ok=True)
             git(self._top, "init", "-q", "--template=", f"--object-format={layout.object_format}")
-        stores = [layout.objects, self._trees.store, self._trees.env["GIT_OBJECT_DIRECTORY"]]
+        stores = [layout.objects, self._trees.store, Path(self._trees.env["GIT_OBJECT_DIRECTORY"])]
         lines = [os.fsencode(store) + b"\n" for store in stores if os.path.isdir(store)]
         (own / "objects" / "info" / "alternates").write_bytes(b"".join(lines))
         head = self._trees.git("rev-parse", "-q", "--verify", "HEAD", ok=(0, 1))

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from padwork.checkout.batch import run_checks
-from padwork.checkout.checks import Runner
+from padwork.checkout.checks import TIMED_OUT, Runner
 from padwork.checkout.results import Result
 from padwork.checkout.scratch import Place, ScratchFolder, scratch_folder
 from padwork.checkout.trees import Trees
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.project import Project
 
-_TIMED_OUT = 124
 _SPARE_SECONDS = 30
 
 
@@ -76,6 +75,6 @@ class Trials:
 
 
 def _in_time(result: Result) -> Result:
-    if result.code == _TIMED_OUT:
+    if result.code == TIMED_OUT:
         raise PadError(f"`{result.command}` did not end in time outside the checkout", kind=ErrorKind.TIMEOUT)
     return result

@@ -79,7 +79,9 @@ def weakened(
             raise PadError(f"`{failure.command}` fails outside the checkout")
     except PadError as error:
         if altered:
-            yield _flag(f"existing tests changed, and their earlier version was not tried, since {error.cause}", altered)
+            yield _flag(
+                f"existing tests changed, and their earlier version was not tried, since {error.cause}", altered
+            )
         return
     if failure:
         yield _flag("existing tests changed, and their earlier version fails on the new code", altered or edited)
