@@ -39,6 +39,14 @@ PIECES = [
         "T1 answer: ",
         " · done",
     ],
+    *[
+        "\n```\n",
+        "\n  ```\n",
+        "\n```\n# a\\*\n```\n",
+        "\n    ```\n    ## Lessons\n    ```\n",
+        "- Check 2: `x`",
+        "**T2 b**",
+    ],
     *["<<<<<<< HEAD", "=======", ">>>>>>> x", "Lessons", " (from T1)", "None", "`a`", "- [x] T1 ", "](x)"],
 ]
 messy = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join)
@@ -98,4 +106,4 @@ def test_any_text_comes_back_the_same_and_forges_no_structure(text, command):
     }
     assert again.criteria()[0] == text
     page = pyromark.html(plan.text())
-    assert (page.count("<h2>"), page.count("<h3>"), page.count("<!--"), page.count("<script")) == (8, 1, 1, 0)
+    assert (page.count("<h2>"), page.count("<h3>"), page.count("<!--"), page.count("<script")) == (10, 1, 1, 0)

@@ -102,7 +102,7 @@ def test_an_edit_to_such_a_file_changes_only_its_own_lines(way):
 def test_prettier_changes_nothing_that_matters(repo, wrap):
     prettier = need("node_modules/.bin/prettier")
     repo.write("scratchpad.md", clean())
-    repo.pad("add", "Glob src/*.py and __init__.py " + "very " * 9, "--check", "echo `a` *b*", "--files", "a/__b__.py")
+    repo.pad("add", "Glob src/*.py and self._paused " + "very " * 9, "--check", "echo `a` *b*", "--files", "a/__b__.py")
     repo.pad("start", "T3")
     repo.pad("lesson", "2 * 3 * 4 is <b>not</b> [a](link) or snake_case_")
     before = repo.json("status")

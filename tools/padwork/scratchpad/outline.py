@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Iterable, Iterator
+import textwrap
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -78,7 +79,7 @@ _PARTS = {_letters(part): part for part in Part} | {"lessonslearned": Part.LESSO
 _ATX = re.compile(r"\s*+(#{1,6})\s")
 _UNDERLINE = re.compile(r"\s*+[-=]++\s*+")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w-]+:)(?:.*\n){1,200}?---[ \t]*$", re.MULTILINE)
-_CONFLICT = re.compile(rb"^<{7}(?: |$)|^>{7} ", re.MULTILINE)
+_CONFLICT = re.compile(r"^<{7}(?: |$)|^>{7} ", re.MULTILINE)
 _ITEM = re.compile(rf"(\s*+)(?:{BULLET}(?:\s+|$)|(?=\[.?\]))")
 _RULE = re.compile(r"\s*+([-*_])(?:\s*+\1){2,}+\s*$")
 HEADING_ID = re.compile(rf"[\W_]*+({TASK_ID})")
@@ -97,28 +98,36 @@ def scan(text: str) -> tuple[list[str], list[Heading], list[Fault]]:
         source = "\n" * count + source[front.end() :]
         lines[: count + 1] = map(Quoted, lines[: count + 1])
     source += "\n\n# end"  # a heading that only an unclosed fence or comment can swallow
-    data, headings, index, offset = source.encode(), [], 0, 0
+    data = source.encode()
+    headings = []
+    row = 0
+    offset = 0
     for kind, start, end in _blocks(source):
-        index += data.count(b"\n", offset, start)
+        row += data.count(b"\n", offset, start)
         offset = start
-        if index >= len(lines):
+        if row >= len(lines):
             break
         if kind == "Heading":
-            headings += _heading(index, lines)
+            headings += _heading(row, lines)
         elif data.startswith((b"```", b"~~~", b"<!--"), start) or end == len(data):
-            stop = index + data.count(b"\n", start, end - 1) + 1
-            first = index + bool(data[data.rfind(b"\n", 0, start) + 1 : start].strip())
+            stop = row + data.count(b"\n", start, end - 1) + 1
+            text_before = data[data.rfind(b"\n", 0, start) + 1 : start].strip()
+            first = row + 1 if text_before else row
             lines[first:stop] = map(Quoted, lines[first:stop])
     faults = []
-    if index < len(lines):
-        faults.append(Fault(index + 1, "this code fence or comment is never closed; close it", fatal=True))
-    if conflict := _CONFLICT.search(data):
-        line = data.count(b"\n", 0, conflict.start()) + 1
-        if type(lines[line - 1]) is not Quoted:
-            faults.append(
-                Fault(line, "merge-conflict markers; keep the right lines and delete the markers", fatal=True)
-            )
+    if row < len(lines):
+        faults.append(Fault(row + 1, "this code fence or comment is never closed; close it", fatal=True))
+    if _CONFLICT.search(source):
+        faults += _first_conflict(lines)
     return lines, headings, faults
+
+
+def _first_conflict(lines: list[str]) -> list[Fault]:
+    for number, line in enumerate(lines, 1):
+        if type(line) is not Quoted and _CONFLICT.match(line.rstrip("\r\n")):
+            text = "merge-conflict markers; `pad resolve` merges the plan, and leaves only what needs a person"
+            return [Fault(number, text, fatal=True)]
+    return []
 
 
 def _blocks(source: str) -> Iterator[tuple[str, int, int]]:
@@ -130,13 +139,16 @@ def _blocks(source: str) -> Iterator[tuple[str, int, int]]:
 
 
 def _heading(index: int, lines: list[str]) -> list[Heading]:
-    if marks := _ATX.match(line := lines[index]):
+    line = lines[index]
+    if marks := _ATX.match(line):
         title = line[marks.end() :].strip()
         bare = title.rstrip("#")
         return [Heading(index, len(marks[1]), bare.rstrip() if bare[-1:].isspace() else title)]
     # Underlined text is mostly a paragraph above a rule, so it counts only when it names a section.
     underlined = _UNDERLINE.fullmatch("".join(lines[index + 1 : index + 2]))
-    return [Heading(index, 2, line.strip())] if underlined and part_named(line) and not _ITEM.match(line) else []
+    if underlined and part_named(line) and not _ITEM.match(line):
+        return [Heading(index, 2, line.strip())]
+    return []
 
 
 def split_sections(lines: list[str], headings: list[Heading]) -> list[Section]:
@@ -165,16 +177,20 @@ def split_sections(lines: list[str], headings: list[Heading]) -> list[Section]:
 def split_items(section: Section) -> Iterator[tuple[Block, str]]:
     """Cut a section's body into list items and paragraphs, and yield each with its markdown, less the bullet."""
     body = section.blocks.pop()
-    lines, start = body.lines, 0
+    lines = body.lines
+    start = 0
     headings = {heading.row + 1 - body.number for heading in section.subheadings}
     while start < len(lines):
-        line, end, markdown = lines[start], start + 1, ""
+        line = lines[start]
+        end = start + 1
+        markdown = ""
         if line.strip() and type(line) is not Quoted and start not in headings and not _RULE.match(line):
             item = _ITEM.match(line)
             indent = len(item[1]) + 2 if item else 0
             end = _item_end(lines, end, indent, headings)
             markdown = join_item(line[item.end() if item else 0 :], lines[start + 1 : end], indent)
-        section.blocks.append(block := Block(lines[start:end], body.number + start))
+        block = Block(lines[start:end], body.number + start)
+        section.blocks.append(block)
         if markdown:
             yield block, markdown
         start = end
@@ -207,6 +223,9 @@ def join_item(first: str, rest: list[str], indent: int) -> str:
     return "\n".join([first.strip(), *moved]).rstrip()
 
 
-def prose(lines: Iterable[str]) -> str:
-    """What lines say, as text."""
-    return unescape("\n".join(line.rstrip() for line in lines).strip())
+def prose(lines: Iterable[str], decode: Callable[[str], str] = unescape) -> str:
+    """Return what the lines say, as text."""
+    markdown = "\n".join(line.rstrip() for line in lines).strip("\n")
+    if markdown[:1].isspace():
+        markdown = textwrap.dedent(markdown)  # stripping only the first line would nest a list's other items under it
+    return decode(markdown.strip())

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, get_args
 
 from padwork.scratchpad.board import CLOSED, BoardLine, State, read_line
 from padwork.scratchpad.document import Document
+from padwork.scratchpad.near_misses import UNCLEAR_CHECK, check_faults, standing_faults, task_faults
 from padwork.scratchpad.outline import HEADING_ID, TASK_ID, Block, Fault, Heading, Part, Section, prose, split_items
 from padwork.scratchpad.requests import Request, read_request
 from padwork.scratchpad.task import (
@@ -42,8 +43,8 @@ _ENTRY = re.compile(
     rf"[*_]*+(?:(?P<task>{TASK_ID})[*_:]*+\s*+)?(?:[*_]*+(?P<kind>{_KINDS})[*_]*+:(?:\*\*)?\s*+)?", re.IGNORECASE
 )
 _FROM = re.compile(r"\s\(from ([^()`]+)\)$", re.IGNORECASE)
+_LIST_ITEM = re.compile(rf"\s*{BULLET}\s")
 _STANDING = re.compile(rf"\s*+(?:{BULLET}\s|\[.\]\s|(?:[*_]*+check[*_]*+:[*_\s]*+)?`)", re.IGNORECASE)
-_UNCLEAR = "cannot tell this check's command; write it alone, on one line, in backticks"
 
 
 class Entry(NamedTuple):
@@ -87,13 +88,18 @@ class Reading:
             self._read_standing(block, markdown)
         for block, markdown in self._items(Part.FEEDBACK):
             self._read_entry(block, markdown)
-        self.lessons += [unescape(markdown) for _, markdown in self._items(Part.LESSONS)]
+        self.lessons += [self.decode(markdown) for _, markdown in self._items(Part.LESSONS)]
         for block, markdown in self._items(Part.ASSUMPTIONS):
-            self.assumptions[block] = unescape(markdown)
+            self.assumptions[block] = self.decode(markdown)
         for block, markdown in self._items(Part.REQUESTS):
             if request := read_request(markdown):
                 self.requests[block] = request
         self._find_strays()
+
+    @staticmethod
+    def decode(markdown: str) -> str:
+        """Return the text that a piece of this file stands for."""
+        return unescape(markdown)
 
     @property
     def has_tasks(self) -> bool:
@@ -144,26 +150,30 @@ class Reading:
             last = end
             while body.lines[last - 1].isspace():
                 last -= 1
-            section.blocks.append(block := Block(body.lines[start:last], heading.row + 1))
-            section.blocks.append(Block(body.lines[last:end]))
+            block = Block(body.lines[start:last], heading.row + 1)
+            section.blocks.extend([block, Block(body.lines[last:end])])
             if is_task:
                 self._read_task(Place(block, heading.level), heading.title)
 
     def _read_task(self, place: Place, heading: str) -> None:
-        task, unclear = read_task(*split_title(heading), place.block.lines[1:])
-        self.faults += [Fault(place.block.number + 1 + index, _UNCLEAR, fatal=True) for index in unclear]
+        task_id, title = split_title(heading, self.decode)
+        task, fields = read_task(task_id, title, place.block.lines[1:], self.decode)
+        below_heading = Block(place.block.lines[1:], place.block.number + 1)
+        self.faults += task_faults(below_heading, fields)
         if not task.id:
             self._unnumbered.append((place, task))
         elif task.id in self.tasks:
             self._report_twice(place.block, task.id, self.places[task.id].block, "remove the id from the newer task")
         else:
-            self.tasks[task.id], self.places[task.id] = task, place
+            self.tasks[task.id] = task
+            self.places[task.id] = place
 
     def _read_board_line(self, block: Block, markdown: str) -> None:
-        if not (line := read_line(markdown)):
+        line = read_line(markdown)
+        if not line or not (line.id or line.title):
             return
         if not line.id:
-            self._loose += [(block, line)] if line.title else []
+            self._loose.append((block, line))
         elif line.id in self.board:
             self._report_twice(block, line.id, self.board[line.id], "keep one line")
         elif line.id in self.tasks:
@@ -178,27 +188,34 @@ class Reading:
 
     def _read_standing(self, block: Block, markdown: str) -> None:
         if not _STANDING.match(block.lines[0]):
-            return  # a paragraph that explains the list
-        label, origin = FIELD.match(markdown), _FROM.search(markdown.replace("\n", " "))
-        text = markdown[label.end() if label else 0 : origin.start() if origin else None]
-        commands = read_commands(re.sub(r"^\[.\] ", "", text))
+            return  # `_find_strays` tells an explanation from a command
+        owners = []
+        if origin := _FROM.search(markdown.replace("\n", " ")):
+            markdown = markdown[: origin.start()]
+            owners = [word for word in read_ids(origin[1]) if re.fullmatch(TASK_ID, word)]
+        if label := FIELD.match(markdown):
+            markdown = markdown[label.end() :]
+        commands = read_commands(re.sub(r"^\[.\] ", "", markdown))
         if commands is None:
-            self.faults.append(Fault(block.number, _UNCLEAR, fatal=True))
-        owners = [word for word in read_ids(origin[1]) if re.fullmatch(TASK_ID, word)] if origin else []
+            self.faults.append(Fault(block.number, UNCLEAR_CHECK, fatal=True))
         self.standing[block] = [Guard(command, owner) for command in commands or () for owner in owners or [""]]
 
     def _read_entry(self, block: Block, markdown: str) -> None:
         found = _ENTRY.match(markdown)
         assert found  # every part of the pattern is optional
-        text = markdown[found.end() :] if found["task"] or found["kind"] else markdown
-        self.entries[block] = Entry((found["task"] or "").upper(), (found["kind"] or "note").lower(), unescape(text))
+        if found["task"] or found["kind"]:
+            markdown = markdown[found.end() :]
+        task_id = (found["task"] or "").upper()
+        kind = (found["kind"] or "note").lower()
+        self.entries[block] = Entry(task_id, kind, self.decode(markdown))
 
     def _report_twice(self, block: Block, task_id: str, first: Block, fix: str) -> None:
         self.faults.append(Fault(block.number, f"{task_id} is also on line {first.number}; {fix}", fatal=True))
 
     def _report_loose_text(self, block: Block, *, has_tasks: bool) -> None:
+        pattern = FIELD if has_tasks else _LIST_ITEM
         for index, line in enumerate(block.lines):
-            if type(line) is str and (FIELD.match(line) if has_tasks else re.match(rf"\s*{BULLET}\s", line)):
+            if type(line) is str and pattern.match(line):
                 self.faults.append(Fault(block.number + index, "this belongs to no task; start each with `### Title`"))
                 return
 
@@ -207,20 +224,19 @@ class Reading:
         for section in self.document.sections:
             if section.part is Part.CRITERIA:
                 body = section.blocks[0]
-                checks = [field for field in find_fields(body.lines) if field.name in CHECKS]
-                unclear = [field.start for field in checks if read_commands(field.markdown) is None]
-                self.faults += [Fault(body.number + index, _UNCLEAR, fatal=True) for index in unclear]
+                self.faults += check_faults(body, list(find_fields(body.lines)))
             if section.part is Part.STANDING:
-                fences = [block.number for block in section.blocks if "".join(block.lines[:1]).startswith("```")]
-                fix = "a code fence holds no Standing Check; write each command as a list item, in backticks"
-                self.faults += [Fault(line, fix) for line in fences[:1]]
+                unread = (block for block in section.blocks if block not in self.standing)
+                self.faults += [fault for block in unread for fault in standing_faults(block)][:1]
             if section.part is not Part.TASKS:
-                titles = [(heading.row + 1, heading.title) for heading in section.subheadings]
-                for line, title in [(section.head.number, "".join(section.head.lines)), *titles]:
-                    if (found := HEADING_ID.match(title)) and found[1].upper() not in self.tasks:
-                        self.faults.append(
-                            Fault(line, f"{found[1]} is outside the breakdown; move it under {Part.TASKS}")
-                        )
+                self._report_misplaced_tasks(section)
+
+    def _report_misplaced_tasks(self, section: Section) -> None:
+        titles = [(heading.row + 1, heading.title) for heading in section.subheadings]
+        for line, title in [(section.head.number, "".join(section.head.lines)), *titles]:
+            found = HEADING_ID.match(title)
+            if found and found[1].upper() not in self.tasks:
+                self.faults.append(Fault(line, f"{found[1]} is outside the breakdown; move it under {Part.TASKS}"))
 
 
 def has_passed(task: Task) -> bool:

@@ -9,17 +9,10 @@ from typing import Annotated, Any, NamedTuple
 from padwork.scratchpad.board import Mark, State
 from padwork.scratchpad.fields import FieldType, TaskField
 from padwork.scratchpad.outline import TASK_ID, Quoted, depth, join_item, prose
-from padwork.scratchpad.text import (
-    BULLET,
-    CODE_SPAN,
-    FIELD,
-    bullet,
-    code_span,
-    escape,
-    escape_title,
-    fits_code_span,
-    unescape,
-)
+from padwork.scratchpad.text import BULLET, FIELD, bullet, code_span, escape, escape_title, unescape
+from padwork.scratchpad.values import Decode, read_paths, read_texts
+from padwork.scratchpad.values import read_commands as read_commands
+from padwork.scratchpad.values import read_ids as read_ids
 
 Texts = tuple[str, ...]
 
@@ -112,12 +105,8 @@ CHECKS = ("checks", "once")
 COMMANDS = tuple(name for name, field in FIELDS.items() if field.type is FieldType.COMMANDS)
 
 _TITLE = re.compile(rf"[\W_]*+(?P<id>{TASK_ID})(?:[*_]++)?(?:\s*+[-:.)–—](?:[*_]++)?(?=\s|$))?\s*+")
-_SPAN = re.compile(f"(?<!`){CODE_SPAN}")
-_NEXT_SPAN = re.compile(rf"(?:[\s,;&*]|(?:and|then|run)\b|\([^()`]*+\)|{BULLET}\s)*+{CODE_SPAN}", re.IGNORECASE)
 _CODE_ITEM = re.compile(rf"\s*+(?:{BULLET}\s++)?`")
-_NESTED = re.compile(rf"^\s*+{BULLET}\s++(?:\[.\]\s)?", re.MULTILINE)
 _PLAIN_PATH = re.compile(r"(?=.*\.)[A-Za-z0-9]+(?:[-_./][A-Za-z0-9]+)+")
-_NOTHING = re.compile(r"[-–—\s(*_]*+(?:(?:none(?: yet)?|nothing|n/a|tbd)[\W_]*+)?", re.IGNORECASE)
 
 
 class Field(NamedTuple):
@@ -127,116 +116,117 @@ class Field(NamedTuple):
     end: int
 
 
-def split_title(heading: str) -> tuple[str, str]:
-    """A heading's id, if it has one, and its title."""
+def split_title(heading: str, decode: Decode = unescape) -> tuple[str, str]:
+    """Return a heading's id, if it has one, and its title."""
     if heading.startswith("**") and heading.endswith("**") and heading.count("**") == 2:
         heading = heading[2:-2]
     found = _TITLE.match(heading)
-    return (found["id"].upper(), unescape(heading[found.end() :])) if found else ("", unescape(heading))
+    if not found:
+        return "", decode(heading)
+    return found["id"].upper(), decode(heading[found.end() :])
 
 
 def find_fields(lines: list[str]) -> Iterator[Field]:
-    """Each field among the lines, with the lines indented under it."""
-    labelled = [(index, found) for index in range(len(lines)) if (found := _label(lines, index))]
-    limits = [index for index, _ in labelled[1:]] + [len(lines)]
-    for (start, found), limit in zip(labelled, limits, strict=False):
-        end, markdown = start + 1, lines[start][found.end() :].strip()
+    """Yield each field among the lines, with the lines indented under it."""
+    labels = list(_labels(lines))
+    limits = [row for row, _ in labels[1:]] + [len(lines)]
+    for (start, label), limit in zip(labels, limits, strict=False):
+        end = start + 1
+        markdown = lines[start][label.end() :].strip()
         if end < limit:
-            indent = len(found["indent"]) + 2
-            end = _field_end(lines, range(end, limit), indent, _code_below(lines, start, found))
+            indent = len(label["indent"]) + 2
+            end = _field_end(lines, range(end, limit), indent, _code_below(lines, start, label))
             markdown = join_item(markdown, lines[start + 1 : end], indent)
-        if name := _NAMES.get(found["label"].lower().replace("-", " ")):
+        if name := _NAMES.get(label["label"].lower().replace("-", " ")):
             yield Field(name, markdown, start, end)
 
 
-def _field_end(lines: list[str], rows: range, indent: int, code_below: str) -> int:
-    end, flat = rows.start, code_below and depth(code_below) < indent
-    for index in rows:
-        if not (line := lines[index]).isspace():
-            if depth(line) < indent and not (flat and (type(line) is Quoted or _CODE_ITEM.match(line))):
-                break
-            end = index + 1
-    return end
+def _labels(lines: list[str]) -> Iterator[tuple[int, re.Match[str]]]:
+    """Yield each row that begins a field. A list in the notes may use a label's words in its nested items."""
+    field_depth = None
+    in_notes = False
+    for row, line in enumerate(lines):
+        label = _label(lines, row)
+        if label and (not in_notes or depth(line) <= (field_depth or 0) or _has_command(lines, row, label)):
+            field_depth = depth(line)
+            in_notes = False
+            yield row, label
+        elif field_depth is not None and line.strip() and lines[row - 1].isspace() and depth(line) <= field_depth:
+            in_notes = True
 
 
-def _label(lines: list[str], index: int) -> re.Match[str] | None:
-    found = FIELD.match(line := lines[index])
-    if not found or type(line) is Quoted:
+def _label(lines: list[str], row: int) -> re.Match[str] | None:
+    label = FIELD.match(lines[row])
+    if not label or type(lines[row]) is Quoted:
         return None
-    # With no bullet and no backtick, "Check: that it loads" is a note, and must not run.
-    is_prose = not found["bullet"] and found["label"][0] in "cC" and not line.startswith("`", found.end())
-    return None if is_prose and not _code_below(lines, index, found) else found
+    if _is_check(label) and not label["bullet"] and not _has_command(lines, row, label):
+        return None  # "Check: that it loads" is a note, and must not run
+    return label
 
 
-def _code_below(lines: list[str], index: int, label: re.Match[str]) -> str:
-    """Under a "Check:" that stands alone, the first line of a fence or a list of commands, indented or not."""
-    if label.end() < len(lines[index]) or label["label"][0] not in "cC":
+def _is_check(label: re.Match[str]) -> bool:
+    return label["label"].lower().startswith("check")
+
+
+def _has_command(lines: list[str], row: int, label: re.Match[str]) -> bool:
+    """Whether it is a check with code in backticks after it or below it."""
+    return _is_check(label) and bool(lines[row].startswith("`", label.end()) or _code_below(lines, row, label))
+
+
+def _code_below(lines: list[str], row: int, label: re.Match[str]) -> str:
+    """Under a "Check:" that stands alone, return the first line of a fence or a list of commands, indented or not."""
+    if label.end() < len(lines[row]) or not _is_check(label):
         return ""
-    below = next((line for line in lines[index + 1 : index + 3] if line.strip()), "")
+    below = next((line for line in lines[row + 1 : row + 3] if line.strip()), "")
     return below if _CODE_ITEM.match(below) else ""
 
 
-def read_task(task_id: str, title: str, body: list[str]) -> tuple[Task, list[int]]:
-    """The task, and the place in `body` of each check whose command cannot be told."""
+def _field_end(lines: list[str], rows: range, indent: int, code_below: str) -> int:
+    has_flat_code = bool(code_below) and depth(code_below) < indent
+    end = rows.start
+    for row in rows:
+        line = lines[row]
+        if line.isspace():
+            continue
+        is_code = type(line) is Quoted or _CODE_ITEM.match(line)
+        if depth(line) < indent and not (has_flat_code and is_code):
+            break
+        end = row + 1
+    return end
+
+
+def read_task(task_id: str, title: str, body: list[str], decode: Decode = unescape) -> tuple[Task, list[Field]]:
+    """Return the task, and its fields as they stand in `body`. A check that cannot be told is left out."""
+    fields = list(find_fields(body))
     values: dict[str, Any] = {}
-    unclear, notes, seen = [], [], 0
-    for name, markdown, start, end in find_fields(body):
-        notes += body[seen:start]
-        seen = end
-        if name in COMMANDS:
-            commands = read_commands(markdown)
-            unclear += [start] if commands is None else []
-            values[name] = values.get(name, ()) + (commands or ())
-        elif FIELDS[name].type is FieldType.TEXT:
-            values[name] = f"{values.get(name, '')}\n{unescape(markdown)}".strip()
-        elif FIELDS[name].type is FieldType.WORD:
-            values[name] = unescape(markdown).strip("`<> ")
-        else:
-            values[name] = values.get(name, ()) + _READ_LIST[FIELDS[name].type](markdown)
-    notes += body[seen:]
+    notes = []
+    position = 0
+    for field in fields:
+        notes += body[position : field.start]
+        position = field.end
+        values[field.name] = _with_value(values.get(field.name), field, decode)
+    notes += body[position:]
     if "role" in values:
         values["role"] = values["role"].lower()
-    return Task(task_id, title, notes=prose(notes) if notes else "", **values), unclear
+    return Task(task_id, title, notes=prose(notes, decode), **values), fields
 
 
-def read_commands(markdown: str) -> tuple[str, ...] | None:
-    """The code spans that a check begins with, or its bare text. None when it mixes prose and code otherwise."""
-    if markdown.count("`") == 2 and markdown[0] == markdown[-1] == "`" and "\n" not in markdown:
-        commands = [markdown[1:-1].strip()]
-    elif markdown.lstrip().startswith("```") and "\n" in markdown:
-        inside = [line.strip() for line in markdown.strip().split("\n")[1:-1] if line.strip()]
-        commands = inside if len(inside) == 1 else [""]
-    elif "`" not in markdown:
-        commands = [text.split("\n")[0] for text in _read_texts(markdown) if not _NOTHING.fullmatch(text)]
-    else:
-        commands = [command for item in _split_list(markdown) for command in _leading_spans(item) or [""]]
-    return tuple(commands) if all(map(fits_code_span, commands)) else None
-
-
-def _leading_spans(markdown: str) -> list[str]:
-    commands, position, line = [], 0, markdown.replace("\n", " ")
-    while found := _NEXT_SPAN.match(line, position):
-        commands.append(found["code"].strip())
-        position = found.end()
-    return commands
-
-
-def _split_list(markdown: str) -> list[str]:
-    """One value, or one for each bullet when the label stands alone above a list."""
-    texts = _NESTED.split(markdown) if markdown.startswith("\n") else [markdown]
-    return [text.strip() for text in texts if text.strip()]
-
-
-def _read_texts(markdown: str) -> tuple[str, ...]:
-    return tuple(map(unescape, _split_list(markdown)))
-
-
-def read_ids(text: str) -> tuple[str, ...]:
-    """Task ids from "T1, t2 and 3". A word that is no id is kept, to be reported as an unknown task."""
-    if _NOTHING.fullmatch(text):
-        return ()
-    words = re.split(r"(?:[\s,;&`*]|\band\b|\([^()]*\)|(?<!\S)-(?!\S)|\.(?!\d)|\btasks?\b)+", text, flags=re.IGNORECASE)
-    return tuple(("T" + word if word[0].isdigit() else word).upper() for word in words if word)
+def _with_value(earlier: Any, field: Field, decode: Decode) -> Any:
+    """Return the field's value, added to what earlier lines with the same label gave."""
+    match FIELDS[field.name].type:
+        case FieldType.TEXT:
+            return f"{earlier or ''}\n{decode(field.markdown)}".strip()
+        case FieldType.WORD:
+            return decode(field.markdown).strip("`<> ")
+        case FieldType.COMMANDS:
+            items = read_commands(field.markdown) or ()
+        case FieldType.TEXTS:
+            items = read_texts(field.markdown, decode)
+        case FieldType.IDS:
+            items = read_ids(field.markdown)
+        case FieldType.PATHS:
+            items = read_paths(field.markdown, decode)
+    return (earlier or ()) + items
 
 
 def given_fields(flags: dict[str, Any]) -> dict[str, Any]:
@@ -252,17 +242,6 @@ def _tidied(name: str, value: Any) -> Any:
     if FIELDS[name].type is FieldType.PATHS:
         value = ",".join(value).split(",")
     return tuple(text.strip() for text in value if text.strip())
-
-
-def _read_files(markdown: str) -> tuple[str, ...]:
-    if "`" in markdown:
-        spans = [found["code"].strip() for found in _SPAN.finditer(markdown)]
-        return (*_read_files(_SPAN.sub(",", markdown).replace("`", "")), *spans)
-    paths = (unescape(path.strip()) for path in re.split("[,\n]", _NESTED.sub("", markdown)))
-    return tuple(path for path in paths if path != "and" and not _NOTHING.fullmatch(path))
-
-
-_READ_LIST = {FieldType.TEXTS: _read_texts, FieldType.IDS: read_ids, FieldType.PATHS: _read_files}
 
 
 def write_field(name: str, value: str | tuple[str, ...]) -> list[str]:
@@ -287,5 +266,7 @@ def write_heading(task: Task, level: int = 3) -> str:
 
 def write_task(task: Task, level: int = 3) -> list[str]:
     fields = [line for name in LABELS for line in write_field(name, getattr(task, name))]
-    notes = ["", *escape(task.notes).split("\n")] if task.notes.strip() else []
-    return [write_heading(task, level), *fields, *notes]
+    lines = [write_heading(task, level), *fields]
+    if task.notes.strip():
+        lines += ["", *escape(task.notes, starts_line=True).split("\n")]
+    return lines

@@ -1,0 +1,101 @@
+"""Lines that were typed as a task or a check, but would not be read as one. They are reported, never guessed at."""
+
+import re
+from collections.abc import Iterator
+
+from padwork.scratchpad.outline import TASK_ID, Block, Fault, Quoted
+from padwork.scratchpad.task import CHECKS, Field
+from padwork.scratchpad.text import BULLET, LABELLED_CHECK
+from padwork.scratchpad.values import only_sets_up_a_shell, read_commands
+
+UNCLEAR_CHECK = "cannot tell this check's command; write it alone, on one line, in backticks"
+_NO_CHECK = "this is not read as a check; write it as ``- Check: `COMMAND` ``"
+_NO_TASK = "this is not read as a task; write it as `### T1 Title`, with plain spaces"
+_OWN_SHELL = "each check has a shell of its own, so this does nothing for the next; join the two with && in one command"
+_NO_STANDING_CHECK = "this is not read as a Standing Check; write each command as a list item, in backticks"
+_FENCED_STANDING_CHECK = "a code fence holds no Standing Check; write each command as a list item, in backticks"
+
+_START = rf"\s*+(?:{BULLET}\s*+)?(?:\[.\]\s++)?[*_]*+"
+_LIKE_A_CHECK = re.compile(
+    rf"{_START}(?:checks?\b(?:[^`:：]{{0,20}}[:：]|[-–—=*_\s]*+`)|(?:tests?|verify)[*_]*+[:：][*_\s]*+`)", re.IGNORECASE
+)
+_BROKEN_HEADING = re.compile(rf"\s*+(?:#{{1,6}}+[^\S \t]*+{TASK_ID}|#{{3,6}}+[^ \t\r\n])")
+_LIKE_A_TITLE = re.compile(rf"{_START}{TASK_ID}")
+_SENTENCE = re.compile(r"[^`]*[\w)][.:!?。：][*_]*")
+
+
+def check_faults(block: Block, fields: list[Field]) -> Iterator[Fault]:
+    """Yield what is amiss with the checks of a task or of the criteria. `fields` count from the block's first line."""
+    checks = [field for field in fields if field.name in CHECKS]
+    for field in checks:
+        line = block.number + field.start
+        commands = read_commands(field.markdown)
+        if commands is None or (not field.markdown and _text_follows(block, field, fields)):
+            yield Fault(line, UNCLEAR_CHECK, fatal=True)
+        elif commands and field is not checks[-1] and only_sets_up_a_shell(commands[-1]):
+            yield Fault(line, _OWN_SHELL)
+    for row in _rows_outside(block, fields):
+        if LABELLED_CHECK.match(block.lines[row]):
+            yield Fault(block.number + row, _NO_CHECK, fatal=True)
+
+
+def task_faults(block: Block, fields: list[Field]) -> Iterator[Fault]:
+    """Yield the near misses in what stands below a task's heading.
+
+    Padwork writes notes last and after a blank line, so only what stands among the fields is held to be one.
+    """
+    yield from check_faults(block, fields)
+    notes = _rows_outside(block, fields)
+    if not notes:
+        return
+    starts = {field.start for field in fields}
+    among_fields = _rows_among_fields(block, fields)
+    for row in notes:
+        line = block.lines[row]
+        if LABELLED_CHECK.match(line):
+            continue
+        if _BROKEN_HEADING.match(line) or (_LIKE_A_TITLE.match(line) and _next_text_row(block, row) in starts):
+            yield Fault(block.number + row, _NO_TASK, fatal=True)
+        elif row in among_fields and _LIKE_A_CHECK.match(line):
+            yield Fault(block.number + row, _NO_CHECK, fatal="`" in line)
+
+
+def standing_faults(block: Block) -> Iterator[Fault]:
+    """Yield a fault for a block of the Standing Checks that holds no check, unless it only explains the list."""
+    text = "".join(block.lines).strip()
+    if text.startswith(("```", "~~~")):
+        yield Fault(block.number, _FENCED_STANDING_CHECK)
+    elif any(map(str.isalnum, text)) and type(block.lines[0]) is not Quoted and not _is_explanation(text):
+        yield Fault(block.number, _NO_STANDING_CHECK)
+
+
+def _is_explanation(text: str) -> bool:
+    return text.startswith("#") or (bool(_SENTENCE.fullmatch(text)) and not text[0].islower())
+
+
+def _rows_outside(block: Block, fields: list[Field]) -> list[int]:
+    """Return the rows of text that are in no field and no code fence."""
+    taken = {row for field in fields for row in range(field.start, field.end)}
+    return [row for row, line in enumerate(block.lines) if row not in taken and type(line) is str and line.strip()]
+
+
+def _rows_among_fields(block: Block, fields: list[Field]) -> set[int]:
+    """Return the rows that no blank line parts from the heading or from a field."""
+    rows: set[int] = set()
+    for start in (0, *(field.start for field in fields)):
+        for direction in (range(start, len(block.lines)), range(start - 1, -1, -1)):
+            for row in direction:
+                if row in rows or not block.lines[row].strip():
+                    break
+                rows.add(row)
+    return rows
+
+
+def _next_text_row(block: Block, row: int) -> int | None:
+    return next((later for later in range(row + 1, len(block.lines)) if block.lines[later].strip()), None)
+
+
+def _text_follows(block: Block, field: Field, fields: list[Field]) -> bool:
+    """Whether the very next line holds text that is no field: under an empty "Check:", that may be its command."""
+    is_next = _next_text_row(block, field.end - 1) == field.end
+    return is_next and all(other.start != field.end for other in fields)

@@ -1,0 +1,99 @@
+"""A field's value as people type it: commands, texts, ids and paths."""
+
+import re
+from collections.abc import Callable
+
+from padwork.scratchpad.text import BULLET, CODE_SPAN, fits_code_span, unescape
+
+Decode = Callable[[str], str]
+"""Turns markdown into the text that it stands for."""
+
+_SPAN = re.compile(f"(?<!`){CODE_SPAN}")
+_NEXT_SPAN = re.compile(
+    rf"(?P<joint>(?:[\s,;&*]|(?:and|then|run)\b|\([^()`]*+\)|{BULLET}\s)*+){CODE_SPAN}", re.IGNORECASE
+)
+# After these words, code is what a check prints or looks at, and not a second command.
+_QUOTED_RESULT = re.compile(
+    rf"\b(?:prints?|says?|shows?|outputs?|returns?|exits?|gives?|contains?|covers?|in|of)\s++{CODE_SPAN}", re.IGNORECASE
+)
+_MORE_COMMAND = re.compile(rf"\A\s*+(?:[|<>]|&&|--?\w)|`|\n\s*+{BULLET}\s")
+_SETS_UP_A_SHELL = re.compile(r"(?:(?:cd|pushd|export|source|set|\.)\s[^;&|]*+|\w+=\S++)")
+_NESTED = re.compile(rf"^\s*+{BULLET}\s++(?:\[.\]\s)?", re.MULTILINE)
+_NOTHING = re.compile(r"[-–—\s(*_]*+(?:(?:none(?: yet)?|nothing|n/a|tbd)[\W_]*+)?", re.IGNORECASE)
+_BETWEEN_IDS = re.compile(r"(?:[\s,;&`*]|\band\b|\([^()]*\)|(?<!\S)-(?!\S)|\.(?!\d)|\btasks?\b)+", re.IGNORECASE)
+
+
+def read_commands(markdown: str) -> tuple[str, ...] | None:
+    """Return the commands of a check, or None when it cannot be told for certain what should run."""
+    if markdown.count("`") == 2 and markdown[0] == markdown[-1] == "`" and "\n" not in markdown:
+        commands = [markdown[1:-1].strip()]
+    elif markdown.lstrip().startswith("```") and "\n" in markdown:
+        commands = [_fenced_command(markdown)]
+    elif "`" not in markdown:
+        commands = [_bare_command(item) for item in _split_list(markdown) if not _NOTHING.fullmatch(item)]
+    else:
+        commands = [command for item in _split_list(markdown) for command in _spanned_commands(item)]
+    if not all(map(fits_code_span, commands)) or any(map(only_sets_up_a_shell, commands[:-1])):
+        return None
+    return tuple(commands)
+
+
+def only_sets_up_a_shell(command: str) -> bool:
+    """Whether it is like `cd web`, which does nothing for the next check, since each has a shell of its own."""
+    return bool(_SETS_UP_A_SHELL.fullmatch(command))
+
+
+# Each of the next three gives an empty command where it cannot tell.
+def _fenced_command(markdown: str) -> str:
+    *inside, closing = [line.strip() for line in markdown.strip().split("\n")[1:] if line.strip()] or [""]
+    if len(inside) != 1 or closing.strip("`"):
+        return ""
+    return inside[0]
+
+
+def _bare_command(markdown: str) -> str:
+    """Outside backticks, the backslash in `\\*` may be the shell's or a formatter's. Before `_` it is harmless."""
+    command = markdown.replace("\\_", "_")
+    return command if unescape(command) == command else ""
+
+
+def _spanned_commands(markdown: str) -> list[str]:
+    """Return the code spans that the item begins with. What follows them must be only a remark."""
+    line = markdown.replace("\n", " ")
+    spans = []
+    position = 0
+    while found := _NEXT_SPAN.match(line, position):
+        spans.append(found)
+        position = found.end()
+    if not spans or _MORE_COMMAND.search(_QUOTED_RESULT.sub("", markdown[position:])):
+        return [""]
+    commands = [span["code"].strip() for span in spans]
+    is_one_chain = all(span["joint"].strip() == "&&" for span in spans[1:])
+    if is_one_chain and any(map(only_sets_up_a_shell, commands)):
+        return [" && ".join(commands)]
+    return commands
+
+
+def _split_list(markdown: str) -> list[str]:
+    """Return one value, or one for each bullet when the label stands alone above a list."""
+    texts = _NESTED.split(markdown) if markdown.startswith("\n") else [markdown]
+    return [text.strip() for text in texts if text.strip()]
+
+
+def read_texts(markdown: str, decode: Decode) -> tuple[str, ...]:
+    return tuple(map(decode, _split_list(markdown)))
+
+
+def read_ids(text: str) -> tuple[str, ...]:
+    """Return the task ids in "T1, t2 and 3". A word that is no id is kept, to be reported as an unknown task."""
+    if _NOTHING.fullmatch(text):
+        return ()
+    words = [word.upper() for word in _BETWEEN_IDS.split(text) if word]
+    return tuple(f"T{word}" if word[0].isdigit() else word for word in words)
+
+
+def read_paths(markdown: str, decode: Decode) -> tuple[str, ...]:
+    spans = [found["code"].strip() for found in _SPAN.finditer(markdown)]
+    rest = _NESTED.sub("", _SPAN.sub(",", markdown).replace("`", ""))
+    bare = (decode(path.strip()) for path in re.split("[,\n]", rest))
+    return (*(path for path in bare if path != "and" and not _NOTHING.fullmatch(path)), *spans)
