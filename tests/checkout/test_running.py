@@ -13,6 +13,7 @@ from padwork.checkout.checks import TIMED_OUT, main_checkout
 from padwork.checkout.own_runner import own_runner
 from padwork.checkout.results import Result, Tally, latest_results, remember
 from padwork.workspace.project import Project
+from tests.rig import need
 
 
 def run(root, command):
@@ -100,3 +101,21 @@ def test_a_check_is_stopped_where_processes_cannot_be_listed(repo, monkeypatch):
     repo.write(".padwork/config.toml", "check_timeout = 0.2\n")
     result = run(repo.root, "sleep 20; echo survived")
     assert result.code == TIMED_OUT and "survived" not in result.output
+
+
+def test_a_worktree_borrows_node_modules_and_tests_its_own_workspace_packages(repo, worktree):
+    need("node")
+    for root, place in ((repo.root, "main"), (worktree, "worktree")):
+        (root / "package.json").write_text("{}")
+        (root / "web/index.js").write_text(f"exports.place = '{place}'")
+    repo.git("-C", worktree, "add", "package.json")
+    repo.write("node_modules/library/index.js", "")
+    (repo.root / "node_modules/web").symlink_to("../web")
+    command = """node -p 'require("library"), require("web").place'"""
+    assert run(worktree, command).output == "worktree"
+    assert "node_modules" not in repo.git("-C", worktree, "status", "--porcelain")
+    repo.write("node_modules/later/index.js", "")
+    assert run(worktree, """node -e 'require("later")'""").passed
+    (worktree / "node_modules/installed-here").mkdir()
+    repo.write("node_modules/latest/index.js", "")
+    assert run(worktree, "test -d node_modules/installed-here").passed
