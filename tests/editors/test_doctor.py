@@ -1,11 +1,16 @@
 """`pad doctor` finds what an editor would skip in silence, and says how to fix it."""
 
+import json
 import os
+import re
+import sys
+from pathlib import Path
 
 import pytest
 
 from padwork.editors.table import EDITORS
 from tests.editors.disk import contents
+from tests.rig import Repo
 
 RULE, HOOKS = ".cursor/rules/padwork.mdc", ".cursor/hooks.json"
 
@@ -91,3 +96,30 @@ def test_pad_missing_from_path(planned, monkeypatch, system_path):
 def test_hooks_behind_a_symlink(planned):
     (planned.root / HOOKS).symlink_to((planned.root / HOOKS).rename(planned.root / "hooks.json"))
     assert findings(planned) == [f"Cursor ignores {HOOKS} behind a symlink. Replace the link with a copy."]
+
+
+def test_a_fresh_clone_is_told_how_to_get_the_merge_driver(bare_repo, monkeypatch):
+    bare_repo.pad("init", "--planner-model=big")
+    bare_repo.commit()
+    bare_repo.git("clone", "-q", ".", "../clone")
+    clone = Repo(bare_repo.root.parent / "clone")
+    monkeypatch.chdir(clone.root)
+    [note] = findings(clone, problems=False)
+    assert "merge driver" in note
+    assert note.endswith("Run `pad init`.")
+    clone.pad("init")
+    assert findings(clone, problems=False) == []
+    assert clone.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("is_users", [True, False])
+def test_a_read_boundary_that_hides_the_install(planned, monkeypatch, is_users):
+    install = Path.home() / ".local" / "share" / "pipx" / "venvs" / "padwork"
+    monkeypatch.setattr(sys, "prefix", str(install))
+    name = (Path.home() if is_users else planned.root) / ".cursor" / "sandbox.json"
+    planned.write(name, '{"readBoundary": "workspace"} // strict')
+    [problem] = findings(planned)
+    folders = json.loads(re.search(r"Add (.*) to `additionalReadPaths`", problem)[1])
+    assert folders[0] == str(install)
+    planned.write(name, json.dumps({"readBoundary": "workspace", "additionalReadPaths": ["~/.local", *folders[1:]]}))
+    assert planned.json("doctor")["ok"]

@@ -7,13 +7,17 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import frontmatter
 import pytest
+from click.testing import CliRunner
 
+from padwork.cli import group
 from padwork.editors.table import EDITORS
 from padwork.roles import main_role
-from padwork.workspace.settings import load_settings
+from padwork.scratchpad.merging import driver
+from padwork.workspace.settings import Settings, load_settings
 from tests.editors.disk import contents
 from tests.rig import CHECKOUT, Repo, need
 
@@ -37,6 +41,7 @@ def test_the_rules_are_small_and_say_each_thing_once(bare_repo):
     assert len((pointer + rule).encode()) <= 1200
     assert rule.startswith("---\nalwaysApply: true\n---\n")
     assert "`.cursor/agents/ROLE.md`" in rule
+    assert "If you are such a subagent" in rule, "a subagent loads the rule too, and must not delegate again"
     assert not set(pointer.splitlines()) & set(rule.splitlines())
 
 
@@ -55,6 +60,8 @@ def test_every_commented_setting_is_a_real_one(bare_repo):
     bare_repo.write(".padwork/config.toml", re.sub(r"(?m)^# (?=\[|\w+ = )", "", text))
     settings = load_settings(bare_repo.root)
     assert (settings.check_timeout, settings.planner.agent, settings.run.setup) == (600, "cursor", "npm ci")
+    tables = {"planner", "executor", "judge", "roles", "run", "fleet"}
+    assert set(re.findall(r"(?m)^# (\w+) = ", text)) >= set(Settings._fields) - tables
 
 
 def test_outside_a_repository_there_is_one_message(bare_repo):
@@ -64,10 +71,67 @@ def test_outside_a_repository_there_is_one_message(bare_repo):
     assert contents(bare_repo) == {}
 
 
-def test_init_in_a_subfolder_installs_at_the_top(bare_repo, monkeypatch):
+def test_init_in_a_plain_subfolder_installs_at_the_top_and_says_so(bare_repo, monkeypatch):
     monkeypatch.chdir(bare_repo.write("src/main.go", "").parent)
-    bare_repo.pad("init")
+    assert f"In {bare_repo.root}, " in bare_repo.pad("init").stdout
     assert {"scratchpad.md", "src/scratchpad.md"} & contents(bare_repo).keys() == {"scratchpad.md"}
+
+
+def test_init_in_a_package_of_a_monorepo_installs_there_and_says_so(bare_repo, monkeypatch):
+    bare_repo.write("pnpm-lock.yaml", "")
+    package = bare_repo.write("packages/my web/package.json", '{"scripts": {"test": "vitest run"}}').parent
+    monkeypatch.chdir(bare_repo.write("packages/my web/src/main.js", "").parent)
+    before = contents(bare_repo)
+    said = bare_repo.pad("init", "--hooks").stdout
+    assert f"In {package}, " in said
+    assert "pad guard 'pnpm run test'" in said
+    assert all(name.startswith("packages/my web/") for name in contents(bare_repo).keys() - before.keys())
+    assert bare_repo.git("check-attr", "merge", "packages/my web/scratchpad.md").endswith(": padwork")
+
+    command = json.loads((package / ".cursor/hooks.json").read_text())["hooks"]["stop"][0]["command"]
+    event = {"hook_event_name": "beforeSubmitPrompt", "conversation_id": "A", "prompt": "Act as Planner: add a page"}
+    subprocess.run([need("sh"), "-c", command], input=json.dumps(event).encode(), cwd=package, check=True)
+    assert "add a page" in (package / "scratchpad.md").read_text()
+
+
+def test_a_package_shares_a_plan_above_it_unless_asked(bare_repo, monkeypatch):
+    bare_repo.pad("init")
+    package = bare_repo.write("web/package.json", "{}").parent
+    monkeypatch.chdir(package)
+    assert bare_repo.json("init")["root"] == str(bare_repo.root)
+    assert bare_repo.json("init", "--here")["root"] == bare_repo.json("init")["root"] == str(package)
+    bare_repo.pad("init", "--remove")
+    assert [path.name for path in package.iterdir()] == ["package.json"]
+    assert "merge.padwork.driver" in bare_repo.git("config", "--local", "--list")
+
+
+def test_the_merge_driver_is_all_that_goes_into_gits_settings_and_it_comes_out(bare_repo):
+    before = bare_repo.read(".git/config")
+    known = set(bare_repo.git("config", "--list", "--name-only").split())
+    assert "merge.padwork.driver" in bare_repo.pad("init", *ALL).stdout
+    assert set(bare_repo.git("config", "--list", "--name-only").split()) - known == {"merge.padwork.driver"}
+    assert bare_repo.git("check-attr", "merge", "scratchpad.md", ".padwork/archive.md").count(": padwork") == 2
+    bare_repo.commit()
+    bare_repo.pad("init", "--remove", "--hooks")
+    assert bare_repo.read(".git/config") != before
+    bare_repo.pad("init", "--remove")
+    assert bare_repo.read(".git/config") == before
+
+
+def test_where_gits_settings_cannot_be_written_init_says_so_and_goes_on(bare_repo):
+    bare_repo.write(".git/config.lock", "")
+    assert "in your own terminal" in bare_repo.pad("init").stdout
+    assert bare_repo.json("add", "A task")["id"] == "T1"
+
+
+def test_the_whole_suite_is_advised_until_there_is_a_standing_check(bare_repo):
+    bare_repo.write("pyproject.toml", "[tool.ruff]\n[tool.pytest.ini_options]\n")
+    [suite, linter] = [note for note in bare_repo.json("init")["notes"] if "pad guard" in note]
+    assert "whole test suite" in suite
+    assert suite.endswith(": pad guard 'pytest -q'")
+    assert linter.endswith(": pad guard 'ruff check .'")
+    bare_repo.pad("guard", "pytest")
+    assert "pad guard" not in bare_repo.pad("init").stdout
 
 
 @pytest.mark.parametrize(
@@ -76,7 +140,10 @@ def test_init_in_a_subfolder_installs_at_the_top(bare_repo, monkeypatch):
         ({"pyproject.toml": "[tool.pytest.ini_options]\n[tool.ruff]\n"}, ["pytest -q", "ruff check ."]),
         ({"package.json": '{"scripts": {"test": "touch ran"}}', "yarn.lock": ""}, ["yarn run test"]),
         ({"package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}'}, []),
-        ({"go.mod": "", "Makefile": b"# caf\xe9\ntest:\n\ttouch ran\n"}, ["go test ./...", "make test"]),
+        ({"go.mod": "", "Makefile": "test:\n\ttouch ran\n"}, ["go test ./..."]),
+        ({"Makefile": b"# caf\xe9\ntest:\n\ttouch ran\n"}, ["make test"]),
+        ({"tests/test_a.py": "import unittest\n"}, ["python -m unittest discover -s tests"]),
+        ({"tests/test_a.py": "from unittest import mock\ndef test_a(): ...\n"}, ["pytest -q"]),
     ],
 )
 def test_checks_are_suggested_and_neither_run_nor_added(bare_repo, files, checks):
@@ -89,7 +156,7 @@ def test_checks_are_suggested_and_neither_run_nor_added(bare_repo, files, checks
 
 @pytest.mark.parametrize("name", ["scratchpad.md", ".cursor/scratchpad.md", ".cursorrules"])
 def test_an_unconverted_scratchpad_is_left_for_import(bare_repo, name):
-    text = "# Instructions\nBe brief.\n\n" * (name == ".cursorrules") + OLD
+    text = f"# Instructions\nBe brief.\n\n{OLD}" if name == ".cursorrules" else OLD
     bare_repo.write(name, text)
     assert f"Next: `pad import` converts the scratchpad in {name}" in bare_repo.pad("init").stdout
     assert bare_repo.read(name) == text
@@ -223,6 +290,7 @@ def test_init_twice_then_remove_leaves_every_byte_as_it_was(bare_repo, flags):
     own = {
         ".cursorrules": "\ufeffBe brief.\r\nNo last newline",
         "AGENTS.md": "",
+        ".gitattributes": "*.png binary\r\n* text=auto",
         ".cursor/rules/style.mdc": "---\nalwaysApply: true\n---\nUse tabs.\n",
         ".cursor/hooks.json": '\ufeff{\r\n\t"version": 1, //\r\n\t"hooks": {\r\n\t\t"stop": [ { "command": "a" }, ],'
         '\r\n\t\t"preCompact": []\r\n\t}\r\n}',
@@ -323,6 +391,43 @@ def test_links_stay_links_and_nothing_outside_the_project_changes(bare_repo):
 
 
 @posix_only
+@pytest.mark.parametrize("flags", [ALL, ["--remove"]])
+@pytest.mark.parametrize(
+    ("link", "target"),
+    [
+        ("AGENTS.md", ".git/config"),
+        (".gitattributes", ".git/hooks/post-checkout"),
+        (".cursor", ".git/hooks"),
+        (".claude", "../outside"),
+        ("tools", "../outside"),
+        (".padwork", "../outside"),
+        (".padwork/state", "../../outside/state"),
+        (".padwork/installed.json", "../../outside/notes.md"),
+        (".padwork/roles/judge.md", "../../../outside/notes.md"),
+        ("scratchpad.md", "../outside/new.md"),
+        (".AGENTS.md.padwork-tmp", "../outside/notes.md"),
+    ],
+)
+def test_no_link_steers_init_outside_the_project_or_into_git(bare_repo, link, target, flags):
+    outside = bare_repo.write("../outside/notes.md", "Private words.").parent
+    bare_repo.write("../outside/state/notes.md", "Private words.")
+    bare_repo.git("config", driver.SETTING, driver.COMMAND)
+    bare_repo.write("other/.gitattributes", "scratchpad.md merge=padwork")
+    (bare_repo.root / link).parent.mkdir(parents=True, exist_ok=True)
+    (bare_repo.root / link).symlink_to(target)
+
+    def forbidden():
+        paths = [*outside.rglob("*"), *(bare_repo.root / ".git").rglob("*")]
+        return {path: path.is_file() and path.read_bytes() for path in paths}
+
+    before = forbidden()
+    CliRunner().invoke(group.pad, ["init", *flags], catch_exceptions=False)
+    assert forbidden() == before
+    written = [path for path in bare_repo.root.glob(".*/agents/*") if not path.is_symlink()]
+    assert not any("Private words" in path.read_text(encoding="utf-8") for path in written)
+
+
+@posix_only
 def test_two_editors_may_share_one_linked_mcp_file(bare_repo):
     (bare_repo.root / ".cursor").mkdir()
     (bare_repo.root / ".cursor/mcp.json").symlink_to(bare_repo.write(".mcp.json", "{}\n"))
@@ -356,3 +461,22 @@ def test_another_editors_unreadable_rules_do_not_stop_init(bare_repo):
 def test_a_link_to_itself_is_named(bare_repo):
     (bare_repo.root / ".cursorrules").symlink_to(".cursorrules")
     assert ".cursorrules lies behind a link that leads to itself" in bare_repo.pad("init", code=1).stderr
+
+
+@pytest.mark.parametrize("is_upgraded", [True, False])
+def test_what_release_0_1_installed_is_upgraded_and_removed_cleanly(bare_repo, monkeypatch, is_upgraded):
+    for name, text in json.loads(Path(__file__).with_name("installed_by_release_0_1.json").read_bytes()).items():
+        bare_repo.write(name, text)
+    bare_repo.pad("status")
+    if is_upgraded:
+        bare_repo.pad("init")
+        assert bare_repo.json("doctor") == {"ok": True, "findings": []}
+        fresh = Repo(bare_repo.root.parent / "fresh")
+        with monkeypatch.context() as patch:
+            patch.chdir(fresh.root)
+            fresh.pad("init", "--hooks", "--mcp", "--planner-model=big")
+        for name in (".cursor/rules/padwork.mdc", ".cursor/agents/judge.md", ".padwork/config.toml", ".gitattributes"):
+            assert bare_repo.read(name) == fresh.read(name)
+        assert json.loads(bare_repo.read(".cursor/hooks.json")) == json.loads(fresh.read(".cursor/hooks.json"))
+    bare_repo.pad("init", "--remove")
+    assert contents(bare_repo) == {}

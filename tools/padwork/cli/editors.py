@@ -26,11 +26,12 @@ def _ask(question: str) -> str:
 )
 @click.option("--planner-model", metavar="ID", help="The editor's id of the model for Planner and Judge.")
 @click.option("--executor-model", metavar="ID", help="The same for the Executor. `inherit` is the chat's own.")
-@click.option("--hooks", is_flag=True, help="Bring briefs back after a compaction, and remind an Executor to submit.")
+@click.option("--hooks", is_flag=True, help="Keep requests, bring briefs back, and remind an Executor to submit.")
 @click.option("--mcp", is_flag=True, help="Register `pad mcp` with the editor.")
+@click.option("--here", is_flag=True, help="Install in this very folder, even if one above it has Padwork.")
 @click.option("--remove", is_flag=True, help="Undo it all, or only the --editor, --hooks or --mcp given.")
-def init(editors: tuple[str, ...], hooks: bool, mcp: bool, remove: bool, **models: str | None) -> Reply:
-    """Put Padwork into this repository, or refresh it."""
+def init(editors: tuple[str, ...], hooks: bool, mcp: bool, here: bool, remove: bool, **models: str | None) -> Reply:
+    """Put Padwork into this repository or package, or refresh it."""
     from padwork.editors import install
     from padwork.editors.render import Choices
 
@@ -38,10 +39,12 @@ def init(editors: tuple[str, ...], hooks: bool, mcp: bool, remove: bool, **model
     given = {flag.removesuffix("_model"): model for flag, model in models.items() if model is not None}
     if remove and given:
         raise click.UsageError("--remove takes no model; to unset one, give `inherit` without --remove.")
+    folder = Path.cwd().resolve()
     if remove:
-        return install.remove(Project.find(), asked)
+        return install.remove(Project(folder) if here else Project.find(folder), asked)
+    project = Project(folder) if here else install.project_to_install_in(folder)
     can_ask = sys.stdin.isatty() and sys.stdout.isatty() and not wants_json()
-    return install.init(Project.find(), asked, given, _ask if can_ask else None)
+    return install.init(project, asked, given, _ask if can_ask else None)
 
 
 @command()

@@ -15,8 +15,8 @@ _ADDRESS = re.compile(
 )
 _FILLERS = set(
     """a again above ahead all an and any as at be by can could do else everything for from go good i if in is it its
-    just let lets looks me my next no now of ok okay on our out please pls rest s so sure take thank thanks that the them
-    then these this those to turn up us we with yes you your plan planning replan work task tasks""".split()
+    just let lets looks me my next no now of ok okay on our out please pls rest s so sure take thank thanks that the
+    them then these this those to turn up us we with yes you your plan planning replan work task tasks""".split()
 )
 # The Planner's own duties, and the words with which a question or a reply begins.
 _STEERING = set(

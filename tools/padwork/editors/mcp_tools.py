@@ -12,6 +12,7 @@ from padwork.editors.mcp_commands import TOOLS, Command, Effect, Texts
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import EDITABLE_FIELDS
 from padwork.workspace.errors import ErrorKind, PadError
+from padwork.workspace.files import explain_os_error
 from padwork.workspace.project import Project
 from padwork.workspace.reply import Reply
 from padwork.workspace.secrets import redact
@@ -74,8 +75,10 @@ def call(root: Path, tool: str, arguments: dict[str, Any]) -> CallToolResult:
     store = Store(Project.find(root))
     try:
         reply = _run(store, tool, arguments)
-    except (PadError, OSError) as error:
+    except PadError as error:
         reply = Reply(str(error), None, ok=False)
+    except OSError as error:
+        reply = Reply(str(explain_os_error(error)), None, ok=False)
     return text_result("\n".join([*store.notices, reply.text]), is_error=not reply.ok)
 
 

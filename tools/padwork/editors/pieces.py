@@ -10,12 +10,12 @@ import re
 from typing import Any, NamedTuple
 
 from padwork.editors import jsonc
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.files import newline_of
 
 
 def digest(content: str) -> str:
-    """Blind to what checkouts and formatters change: a BOM, line endings, blank lines and trailing spaces."""
+    """Digest the text, less what checkouts and formatters change: a BOM, line endings, blank lines, trailing spaces."""
     lines = filter(None, map(str.rstrip, content.lstrip("\ufeff").splitlines()))
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:16]
 
@@ -47,37 +47,45 @@ class Block(NamedTuple):
     def name(self) -> str:
         return f"{self.path}#padwork"
 
-    def _markers(self) -> list[str]:
-        return [self.comment.format(f"padwork {word}") for word in ("begin", "end")]
+    def _marker(self, word: str) -> str:
+        return self.comment.format(f"padwork {word}")
 
     def _locate(self, text: str) -> re.Match[str] | None:
-        begin, end = self._markers()
+        begin = self._marker("begin")
+        end = self._marker("end")
         found = re.search(f"{re.escape(begin)}(.*?){re.escape(end)}", text, re.DOTALL)
-        if not text.count(begin) == text.count(end) == bool(found):
+        expected = 1 if found else 0
+        if text.count(begin) != expected or text.count(end) != expected:
             fix = f"leave one `{begin}` followed by one `{end}`, or delete the block."
-            raise PadError(f"{self.path} has a broken Padwork block.", fix)
+            raise PadError(f"{self.path} has a broken Padwork block.", fix, ErrorKind.BAD_INPUT)
         return found
 
     def find(self, text: str | None) -> str | None:
-        return found[1] if (found := self._locate(text or "")) else None
+        found = self._locate(text or "")
+        return found[1] if found else None
 
     def put(self, text: str | None, empties: set[str]) -> str:
         if text == "":
             empties.add(self.path)
         text = text or ""
         newline = newline_of(text)
-        block = f"\n{self.content.strip()}\n".join(self._markers()).replace("\n", newline)
-        if found := self._locate(text):
+        block = f"{self._marker('begin')}\n{self.content.strip()}\n{self._marker('end')}".replace("\n", newline)
+        found = self._locate(text)
+        if found:
             return text[: found.start()] + block + text[found.end() :]
-        return text + newline * bool(text) + block + newline
+        if text:
+            text += newline
+        return text + block + newline
 
     def take(self, text: str, empties: set[str]) -> str | None:
         found = self._locate(text)
         assert found
-        before, after = text[: found.start()], re.sub(r"\A\r?\n", "", text[found.end() :])
-        shorter = before.removesuffix(newline_of(found[0]))
-        rest = (shorter if not after or shorter.endswith("\n") else before) + after
-        return rest if rest or self.path in empties else None
+        before = text[: found.start()]
+        after = re.sub(r"\A\r?\n", "", text[found.end() :])
+        as_it_was = before.removesuffix(newline_of(found[0]))
+        if not after or as_it_was.endswith("\n"):  # else the line end parts the user's earlier and later lines
+            before = as_it_was
+        return _unless_empty(self.path, before + after, empties)
 
 
 class Entry(NamedTuple):
@@ -100,51 +108,70 @@ class Entry(NamedTuple):
     def _name(self, depth: int) -> str:
         return f"{self.path}#{'.'.join(self.keys[:depth])}"
 
+    @property
+    def _steps(self) -> list[str | None]:
+        """The way from the top down to our entry. None is a step into a list."""
+        return [*self.keys, None] if self.mark else list(self.keys)
+
     def _trail(self, text: str) -> list[jsonc.Node]:
-        """The nodes from the top down to our entry, as far as they exist."""
+        """Return the nodes from the top down to our entry, as far as they exist."""
         trail = [read_json(self.path, text)]
         for depth, key in enumerate(self.keys):
             self._require(trail[-1], dict, depth)
-            if not (child := trail[-1].child(key)):
+            child = trail[-1].child(key)
+            if not child:
                 return trail
             trail.append(child)
         if self.mark:
             self._require(trail[-1], list, len(self.keys))
-            trail += [item for item in trail[-1].children if self.mark in json.dumps(item.value)][:1]
+            ours = [item for item in trail[-1].children if self.mark in json.dumps(item.value)]
+            trail += ours[:1]
         return trail
 
     def _require(self, node: jsonc.Node, kind: type, depth: int) -> None:
         if not isinstance(node.value, kind):
             what = f"`{'.'.join(self.keys[:depth])}`" if depth else "the top level"
-            raise PadError(f"{self.path}: {what} must be {'a list' if kind is list else 'an object'}.", "correct it.")
+            wanted = "a list" if kind is list else "an object"
+            raise PadError(f"{self.path}: {what} must be {wanted}.", "correct it.", ErrorKind.BAD_INPUT)
 
     def find(self, text: str | None) -> str | None:
-        trail = self._trail(text) if text and jsonc.plain(text).strip() else []
-        is_whole = len(trail) > len(self.keys) + bool(self.mark)
-        return json.dumps(trail[-1].value, sort_keys=True) if is_whole else None
+        if not text or not jsonc.plain(text).strip():
+            return None
+        _top, *below = self._trail(text)
+        if len(below) < len(self._steps):
+            return None
+        return json.dumps(below[-1].value, sort_keys=True)
 
     def put(self, text: str | None, empties: set[str]) -> str:
-        if text is not None and self.find(text):
-            text = jsonc.remove(text, *self._trail(text)[-2:])
-        elif text is None or not jsonc.plain(text).strip():
-            if text is not None:
-                empties.add(self.path)
-            text = (text or "") + "\n" * bool(text) + self.blank
-        else:
-            trail = self._trail(text)
-            empties.update([self._name(len(trail) - 1)] * jsonc.is_hollow(text, trail[-1]))
-            empties.update([f"{self.path}#"] * self._is_blank(text))
+        text = self._without_entry(text, empties)
         trail = self._trail(text)
-        key, *inner = [*self.keys, *[None] * bool(self.mark)][len(trail) - 1 :]
+        key, *inner_steps = self._steps[len(trail) - 1 :]
         value = self.value
-        for step in reversed(inner):
+        for step in reversed(inner_steps):
             value = [value] if step is None else {step: value}
         return jsonc.insert(text, trail[-1], key, value, newline_of(text))
+
+    def _without_entry(self, text: str | None, empties: set[str]) -> str:
+        """Return JSON that is ready to take our entry, and note what the user had empty."""
+        if text is None:
+            return self.blank
+        if not jsonc.plain(text).strip():
+            empties.add(self.path)
+            return f"{text}\n{self.blank}" if text else self.blank
+        trail = self._trail(text)
+        if self.find(text):
+            return jsonc.remove(text, trail[-2], trail[-1])
+        if jsonc.is_hollow(text, trail[-1]):
+            empties.add(self._name(len(trail) - 1))
+        if self._is_blank(text):
+            empties.add(self._name(0))
+        return text
 
     def _is_blank(self, text: str) -> bool:
         return "".join(text.split()) == "".join(self.blank.split())
 
     def take(self, text: str, empties: set[str]) -> str | None:
+        """Take out our entry, and then each container that only it had filled."""
         trail = self._trail(text)
         for depth in reversed(range(len(trail) - 1)):
             text = jsonc.remove(text, trail[depth], trail[depth + 1])
@@ -152,19 +179,27 @@ class Entry(NamedTuple):
             if self._name(depth) in empties or not jsonc.is_hollow(text, trail[depth]):
                 break
         top = trail[0]
-        if f"{self.path}#" in empties or not self._is_blank(text[top.start : top.end]):
+        if self._name(0) in empties or not self._is_blank(text[top.start : top.end]):
             return text
-        rest = re.sub(r"\r?\n\Z", "", text[: top.start]) + re.sub(r"\A\r?\n", "", text[top.end :])
-        return rest if rest or self.path in empties else None
+        before = re.sub(r"\r?\n\Z", "", text[: top.start])
+        after = re.sub(r"\A\r?\n", "", text[top.end :])
+        return _unless_empty(self.path, before + after, empties)
 
 
 Piece = File | Block | Entry
+
+
+def _unless_empty(path: str, text: str, empties: set[str]) -> str | None:
+    """Return what is left of a file, or None if nothing is and init had made the file."""
+    return text if text or path in empties else None
 
 
 def read_json(path: str, text: str) -> jsonc.Node:
     try:
         return jsonc.parse(text)
     except json.JSONDecodeError as error:
-        raise PadError(f"{path} is not valid JSON (line {error.lineno}: {error.msg}).", "correct that line.") from None
+        cause = f"{path} is not valid JSON (line {error.lineno}: {error.msg})."
+        raise PadError(cause, "correct that line.", ErrorKind.BAD_INPUT) from None
     except (ValueError, RecursionError):
-        raise PadError(f"{path} is too deeply nested, or holds a number too long to read.", "correct it.") from None
+        cause = f"{path} is too deeply nested, or holds a number too long to read."
+        raise PadError(cause, "correct it.", ErrorKind.BAD_INPUT) from None

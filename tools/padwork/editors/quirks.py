@@ -11,6 +11,8 @@ from padwork.editors.pieces import read_json
 from padwork.workspace.errors import nearest
 
 Faults = Iterator[tuple[str, str]]
+FileCheck = Callable[[str, str], Faults]
+"""It is given a file's path and its text."""
 
 CURSOR_EVENTS = """sessionStart sessionEnd beforeSubmitPrompt preToolUse postToolUse postToolUseFailure
 beforeShellExecution afterShellExecution beforeMCPExecution afterMCPExecution beforeReadFile afterFileEdit subagentStart
@@ -29,8 +31,9 @@ _VALUES = (
 
 
 def cursor_markdown(path: str, text: str) -> Faults:
-    """A rule or a subagent."""
-    if not (parts := _FRONT_MATTER.match(text)):
+    """Check a rule or a subagent."""
+    parts = _FRONT_MATTER.match(text)
+    if not parts:
         if re.search(r"^(?:alwaysApply|description|globs|name):", text, re.MULTILINE):
             yield "Cursor does not see its front matter.", "Put `---` on the very first line, and again after it."
         return
@@ -64,19 +67,27 @@ def cursor_hooks(path: str, text: str) -> Faults:
     for event, entries in top.get("hooks", {}).items():
         if event not in CURSOR_EVENTS.split():
             yield f"`{event}` is no event; {_VOID}.", f"The nearest is `{nearest(event, CURSOR_EVENTS.split())}`."
-        for need in map(_entry_lacks, entries) if isinstance(entries, list) else ["a list around it"]:
-            if need:
-                yield f"A `{event}` hook is invalid; {_VOID}.", f"Give it {need}."
+        for need in _entries_lack(entries):
+            yield f"A `{event}` hook is invalid; {_VOID}.", f"Give it {need}."
 
 
 def _is_count(value: object) -> bool:
     return type(value) is int and value > 0
 
 
+def _entries_lack(entries: Any) -> list[str]:
+    if not isinstance(entries, list):
+        return ["a list around it"]
+    return [need for need in map(_entry_lacks, entries) if need]
+
+
 def _entry_lacks(entry: Any) -> str:
+    """Return the first thing that Cursor needs of a hook and this one lacks, or ""."""
     if not isinstance(entry, dict):
         return 'the form `{"command": "..."}`'
-    kind, timeout, limit = entry.get("type", "command"), entry.get("timeout", 1), entry.get("loop_limit")
+    kind = entry.get("type", "command")
+    timeout = entry.get("timeout", 1)
+    limit = entry.get("loop_limit")
     needs = {
         "a `type` of command or prompt": kind in ("command", "prompt"),
         f"a `{kind}`": isinstance(entry.get(str(kind)), str),
@@ -97,7 +108,8 @@ def strict_json(path: str, text: str) -> Faults:
 
 
 def yaml_agent(path: str, text: str) -> Faults:
-    head = parts[1] if (parts := _FRONT_MATTER.match(text)) else ""
+    parts = _FRONT_MATTER.match(text)
+    head = parts[1] if parts else ""
     if not all(re.search(rf"^{key}:", head, re.MULTILINE) for key in ("name", "description")):
         yield "It is not loaded as a subagent.", "Begin it with front matter that has a `name` and a `description`."
 
@@ -110,7 +122,7 @@ def toml(path: str, text: str) -> Faults:
 
 
 # The editor that reads these files, a pattern for them, and their check.
-CHECKS: tuple[tuple[str, str, Callable[[str, str], Faults]], ...] = (
+CHECKS: tuple[tuple[str, str, FileCheck], ...] = (
     ("cursor", ".cursor/rules/**/*.mdc", cursor_markdown),
     ("cursor", ".cursor/rules/**/*.md", skipped_rule),
     ("cursor", ".cursor/agents/*.md", cursor_markdown),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from padwork.editors.pieces import read_json
 from padwork.editors.render import Choices, text_at
 from padwork.editors.table import EDITORS
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
 
 RECORD_FILE = ".padwork/installed.json"
 
@@ -25,14 +25,15 @@ class Record(NamedTuple):
 
 
 def load_record(root: Path) -> Record:
-    if (text := text_at(root, RECORD_FILE)) is None:
-        by_hand = (root / EDITORS["cursor"].rule).is_file()  # a copy made by hand has Cursor's files, and no record
-        return Record(Choices(("cursor",) if by_hand else ()), {}, set())
+    text = text_at(root, RECORD_FILE)
+    if text is None:
+        is_copied_by_hand = (root / EDITORS["cursor"].rule).is_file()
+        return Record(Choices(("cursor",) if is_copied_by_hand else ()), {}, set())
     fix = "restore it from git; or delete it, and give `pad init` your options again."
     try:
         fields = read_json(RECORD_FILE, text).value
     except PadError as error:
-        raise PadError(error.cause, fix) from None
+        raise PadError(error.cause, fix, error.kind) from None
     match fields:
         case {
             "editors": list(editors),
@@ -42,4 +43,4 @@ def load_record(root: Path) -> Record:
             "found_empty": list(empties),
         } if all(name in list(EDITORS) for name in editors):
             return Record(Choices(tuple(editors), hooks, mcp), digests, set(map(str, empties)))
-    raise PadError(f"{RECORD_FILE} is damaged, or from a newer Padwork.", fix)
+    raise PadError(f"{RECORD_FILE} is damaged, or from a newer Padwork.", fix, ErrorKind.BAD_INPUT)
