@@ -43,7 +43,7 @@ def take_screenshot_sync(
     )
     if done.returncode:
         raise RuntimeError(done.stderr.strip())
-    return str(output_path or json.loads(done.stdout)["path"])
+    return str(json.loads(done.stdout)["path"])
 
 
 if __name__ == "__main__":

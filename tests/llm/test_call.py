@@ -65,7 +65,7 @@ def test_a_prompt_comes_from_a_flag_an_argument_stdin_or_a_file(bare_repo, serve
 
 def test_a_closed_stdin_is_an_empty_one(bare_repo, monkeypatch):
     monkeypatch.setattr("sys.stdin", None)
-    assert compose(bare_repo.root, None, ["hi"], [], []).text == "hi"
+    assert compose(bare_repo.root, None, ["hi"], [], [], print).text == "hi"
 
 
 def test_bad_input_is_refused_before_any_call(bare_repo, server):
@@ -226,3 +226,10 @@ def test_a_call_loads_one_sdk_and_no_price_list(bare_repo, server, monkeypatch):
     loaded = {line.split("|")[-1].strip().split(".")[0] for line in imports.splitlines()}
     assert out == "Scripted reply.\n"
     assert loaded & {"openai", "anthropic", "genai_prices", "playwright", "ddgs"} == {"openai"}
+
+
+def test_a_wait_for_stdin_is_announced_and_what_comes_late_is_sent(bare_repo, server):
+    with bare_repo.spawn("llm", "Review this", stdin=subprocess.PIPE) as pad:
+        assert "--prompt" in pad.stdout.readline()
+        pad.communicate("A late diff")
+    assert "A late diff" in conversation(server.requests[0].body)

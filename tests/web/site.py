@@ -1,6 +1,7 @@
 """Pages on loopback."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from typing import NamedTuple
 
@@ -23,6 +24,10 @@ class _Handler(BaseHTTPRequestHandler):
         page = self.server.pages.get(self.path.partition("?")[0], Served("Not here.", status=404))
         page = page() if callable(page) else page
         page = Served(page) if isinstance(page, str) else page
+        if isinstance(page, Iterator):
+            with suppress(ConnectionError):
+                self.wfile.writelines(page)
+            return
         body = page.body.encode() if isinstance(page.body, str) else page.body
         self.send_response(page.status)
         for name, value in {"content-type": page.kind, "content-length": len(body), **page.headers}.items():
@@ -36,7 +41,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class Site(Loopback):
-    """`pages` maps a path to HTML, a `Served`, or a function that gives one."""
+    """`pages` maps a path to HTML, a `Served`, or a function that gives one or yields the raw reply."""
 
     def __init__(self, pages=()):
         super().__init__(_Handler)

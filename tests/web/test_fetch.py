@@ -1,7 +1,10 @@
 """`pad fetch` against loopback pages, with real Chromium for those that need it."""
 
+import itertools
+import json
 import shlex
 import threading
+import time
 
 import pytest
 
@@ -90,6 +93,33 @@ def test_when_all_fail_nothing_is_on_stdout(bare_repo, site):
     over.set()
     assert result.stdout == ""
     assert result.stderr == f"{site.url}/slow did not arrive within 0.1 s.\nNext: raise --timeout.\n"
+
+
+def drip(opening):
+    yield opening
+    while True:
+        time.sleep(0.02)
+        yield b"a"
+
+
+def slow_redirect():
+    time.sleep(0.1)
+    return Served(status=302, headers={"location": "/"})
+
+
+@pytest.mark.parametrize(
+    "page", [lambda: drip(b"HTTP/1.0 200 OK\r\nX: "), lambda: drip(b"HTTP/1.0 200 OK\r\n\r\n"), slow_redirect]
+)
+def test_the_time_limit_bounds_the_whole_fetch(bare_repo, site, page):
+    site.pages["/"] = page
+    said = bare_repo.pad("fetch", site.url, "--timeout", "0.5", "--json", code=1).stderr
+    assert json.loads(said)["kind"] == "timeout"
+
+
+def test_the_body_of_a_redirect_is_never_read(bare_repo, site):
+    endless = itertools.chain([b"HTTP/1.0 302 Found\r\nLocation: /new\r\n\r\n"], itertools.repeat(b"a" * 1000))
+    site.pages = {"/": endless, "/new": "<p>Moved.</p>"}
+    assert texts(bare_repo, site.url, "--timeout", "5") == ["Moved."]
 
 
 def test_output_is_capped_and_the_printed_command_gets_the_rest(bare_repo, site):

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from padwork.cli.command import command, wants_json
+from padwork.cli.command import command, tell, wants_json
 from padwork.workspace.project import Project
 from padwork.workspace.reply import Reply
 
@@ -48,7 +48,7 @@ def llm(
 
     project = Project.find()
     live = not wants_json() and (sys.stdout.isatty() if stream is None else stream)
-    message = compose(project.root, prompt, words, files, images)
+    message = compose(project.root, prompt, words, files, images, tell)
     answer = ask_model(
         project, [message], on_text=(lambda piece: click.echo(piece, nl=False)) if live else None, **options
     )

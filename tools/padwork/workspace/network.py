@@ -3,8 +3,13 @@
 import os
 
 
+def in_cursor_sandbox() -> bool:
+    return bool(os.environ.get("CURSOR_SANDBOX"))
+
+
 def connection_fix(host: str) -> str:
-    if os.environ.get("CURSOR_SANDBOX"):
+    """Return the next step for a request that never reached `host`."""
+    if in_cursor_sandbox():
         return (
             f"Cursor's sandbox blocks most hosts: add {host} to networkPolicy.allow in .cursor/sandbox.json, "
             "or run this command outside the sandbox."
@@ -13,7 +18,7 @@ def connection_fix(host: str) -> str:
 
 
 def host_of(address: str) -> str:
-    """Empty unless it is an http or https address."""
+    """Return the host of an http or https address, and an empty string for anything else."""
     import httpx2  # the parser that will send the request, so that the two cannot disagree about the host
 
     try:

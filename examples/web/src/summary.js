@@ -1,0 +1,3 @@
+export function summary(basket) {
+  return `Items: ${basket.length}`;
+}
