@@ -70,7 +70,7 @@ class Repo:
     def pad(self, *args, code=0, stdin=None):
         """Call `pad` in this process. The result has `stdout`, `stderr`, and both as `output`."""
         result = CliRunner().invoke(group.pad, [str(arg) for arg in args], input=stdin, catch_exceptions=False)
-        assert result.exit_code == code, result.output
+        assert code is None or result.exit_code == code, result.output
         return result
 
     def json(self, *args, code=0):

@@ -12,12 +12,14 @@ def test_the_demo_tells_the_story_and_says_that_it_is_scripted(bare_repo):
     said = bare_repo.pad("demo").stdout
     story = [
         "are scripted",
-        "Done: T1.",
+        "Proof: proved",
         "Refused: ",
         'protects T1 "Accept thousands',
-        "Done: T2.",
+        "Proof: none",
+        "its findings are T3",
+        "Done: T1, T2, T3.",
         "The goal is complete",
-        "- A comma is",
+        "1. A comma is",
     ]
     places = [said.index(text) for text in story]
     assert places == sorted(places) and bare_repo.git("status", "--porcelain") == ""

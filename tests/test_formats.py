@@ -1,10 +1,14 @@
 """What a released version stored opens whole. Add a format here; never change one."""
 
 import hashlib
+import shutil
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from padwork.scratchpad.task import Task
+from tests.rig import CHECKOUT
 
 SCRATCHPAD_1 = """\
 <!-- padwork format 1 -->
@@ -72,3 +76,26 @@ def test_format_1_opens_whole(repo):
 def test_a_stamp_is_what_the_protocol_says():
     task = Task("T2", "Any", checks=("b", "a", "b"), once=("c",), replaces=("T1",))
     assert task.stamp == hashlib.sha256(b"stamp\0T2\0a\nb\0c\0T1").hexdigest()[:7]
+
+
+@pytest.mark.parametrize(("name", "folder"), [("top", "."), ("sub", "app")])
+def test_a_project_that_release_0_1_left_in_the_middle_of_a_task_carries_on(bare_repo, monkeypatch, name, folder):
+    """T1 is done, T2 waits for review, T3 was rejected and is in progress again, and T4 is to do."""
+    repo = bare_repo
+    shutil.unpack_archive(CHECKOUT / f"tests/formats/release-0.1-chat-{name}.tar.gz", repo.root, filter="data")
+    monkeypatch.chdir(repo.root / folder)
+    assert repo.states() == {"T1": "done", "T2": "review", "T3": "doing", "T4": "todo"}
+    status = repo.json("status")
+    assert (status["problems"], status["lessons"]) == ([], ["Mind self._paused."])
+    assert repo.json("show", "goal")["text"] == "Make four files_ and *keep* them."
+    assert [event["kind"] for event in repo.json("log", "T3", "wrote")] == ["submitted", "handoff"]
+    assert repo.json("show", "T2", "--diff")["diff"].count("diff --git") == 1
+    assert repo.json("submit")["flags"] == []
+    diff = repo.json("show", "T3", "--diff")["diff"]
+    assert diff.count("diff --git") == 1 and diff.endswith("+first\n+second")
+    repo.pad("accept", "T2", "T3", "--commit")
+    repo.pad("start")
+    repo.write(f"{folder}/d", "d\n")
+    repo.pad("submit")
+    repo.pad("accept", "T4")
+    assert repo.json("verify")["checks"] == [f"test -s {name}" for name in "abcd"]

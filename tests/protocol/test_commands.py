@@ -18,6 +18,7 @@ def test_status_has_its_documented_shape(repo):
         ],
         "lessons": ["--force is needed"],
         "problems": [],
+        "elsewhere": {},
         "outcome": "not complete",
         "why": "2 todo.",
         "next": {"role": "executor", "step": "work", "about": ["T1"]},

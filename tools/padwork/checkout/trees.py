@@ -135,6 +135,14 @@ class Trees:
             self.git("update-index", "-z", "--index-info", stdin=lines, env=env)
             return self.git("write-tree", env=env)
 
+    def with_project(self, base: str, project_tree: str) -> str:
+        """Return `base` with another tree in the place of the project's folder."""
+        with self.scratch_index() as env:
+            self.git("read-tree", base, env=env)
+            self.git("rm", "-rqf", "--cached", "--ignore-unmatch", "--", f":(literal){self.layout.prefix}", env=env)
+            self.git("read-tree", f"--prefix={self.layout.prefix}", project_tree, env=env)
+            return self.git("write-tree", env=env)
+
     def apply(self, work: Work, onto: str) -> Merged:
         """Make the work's changes in another tree, by three-way merge. To take them out, swap `before` and `after`."""
         if onto == work.before:

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from padwork.checkout.batch import Outcome, run_checks
-from padwork.checkout.checks import Runner, project_env
+from padwork.checkout.checks import Runner
+from padwork.checkout.own_runner import own_runner
 from padwork.checkout.results import Result, durations, passed_on, remember
 from padwork.checkout.snapshot import CACHES, Snapshot, take_snapshot
 from padwork.checkout.trees import Trees, Work
@@ -19,7 +20,7 @@ _MOST_IGNORED_FILES = 20_000
 
 
 class _LastRun(NamedTuple):
-    """When checks last ran, and what git ignored then. A tree does not show ignored files, yet a check may need them."""
+    """When checks last ran, and what git ignored then. A check may need files that no tree shows."""
 
     at: float = 0
     ignored: list[str] = []
@@ -44,8 +45,7 @@ class WorkingFiles:
         return take_snapshot(self.project, self.trees)
 
     def runner(self) -> Runner:
-        root = self.project.root
-        return Runner(root, self.project.settings, project_env(root, os.environ))
+        return own_runner(self.project)
 
     def check(
         self,

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import click
 
 from padwork.workspace.errors import PadError
+from padwork.workspace.files import explain_os_error
 from padwork.workspace.reply import Reply
 from padwork.workspace.secrets import redact
 
@@ -29,9 +30,9 @@ def command(name: str | None = None, **settings: Any) -> Callable[[Callable[...,
             except BrokenPipeError:
                 raise  # click ends quietly
             except OSError as error:
-                _fail(PadError(f"{error}.", "check the path, its permissions and the free disk space."), as_json)
+                _fail(explain_os_error(error), as_json)
             if as_json or reply.text:
-                click.echo(json.dumps(reply.data, ensure_ascii=False) if as_json else reply.text)
+                click.echo(redact(json.dumps(reply.data, ensure_ascii=False) if as_json else reply.text))
             if not reply.ok:
                 sys.exit(1)
 

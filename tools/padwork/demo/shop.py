@@ -16,9 +16,11 @@ BOTH = PRICES.replace(
     "    return Decimal(text)",
     '    if text[-3:-2] == ",":\n        text = text[:-3] + "." + text[-2:]\n    return Decimal(text.replace(",", ""))',
 )
+WITH_SIGN = BOTH.replace("    if text", '    text = text.removeprefix("$")\n    if text')
 
 THOUSANDS = ("1,234.50", "1234.50")
 DECIMAL_COMMA = ("12,50", "12.50")
+DOLLAR_SIGN = ("$5", "5")
 
 
 def unit_test(typed: str, price: str) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from padwork.demo.shop import PRICES
 from padwork.scratchpad.outline import TEMPLATE
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.git import REDIRECTS, git
 
 PYTHON = Path(sys.executable).name.removesuffix(".exe")
@@ -21,7 +21,8 @@ _PACKAGE = str(Path(__file__).parent.parent)
 
 class Stage:
     def __init__(self, root: Path, say: Callable[[str], None]) -> None:
-        self.root, self.say = root, say
+        self.root = root
+        self.say = say
         self._env = {name: value for name, value in os.environ.items() if name not in (*REDIRECTS, "PADWORK_ROLE")}
         self._env["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", "")])
 
@@ -29,13 +30,24 @@ class Stage:
         (self.root / name).parent.mkdir(exist_ok=True)
         (self.root / name).write_bytes(text.encode())
 
-    def pad(self, *args: str, code: int = 0) -> None:
+    def pad(self, *args: str, code: int = 0, stdin: str = "") -> None:
         """Show the command and all that it prints. The story stops if it does not end as the script says."""
         self.say(f"  $ pad {shlex.join(args)}")
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        with subprocess.Popen(
-            [sys.executable, _PACKAGE, *args], cwd=self.root, env=self._env, encoding="utf-8", **pipes
-        ) as pad:  # type: ignore[call-overload]
+        for line in stdin.splitlines():
+            self.say(f"  > {line}".rstrip())
+        pad = subprocess.Popen(
+            [sys.executable, _PACKAGE, *args],
+            cwd=self.root,
+            env=self._env,
+            encoding="utf-8",
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        with pad:
+            assert pad.stdin and pad.stdout
+            pad.stdin.write(stdin)
+            pad.stdin.close()
             for line in pad.stdout:
                 self.say(f"    {line}".rstrip())
         if pad.returncode != code:
@@ -45,7 +57,7 @@ class Stage:
 @contextmanager
 def open_stage(say: Callable[[str], None], keep: Path | None) -> Iterator[Stage]:
     if keep and keep.exists() and any(keep.iterdir()):
-        raise PadError(f"{keep} is not empty.", "name a new folder.")
+        raise PadError(f"{keep} is not empty.", "name a new folder.", ErrorKind.BAD_INPUT)
     stage = Stage((keep or Path(tempfile.mkdtemp(prefix="padwork-demo-"))).resolve(), say)
     stage.root.mkdir(parents=True, exist_ok=True)
     try:

@@ -50,6 +50,17 @@ def begin(journal: Journal, task: Task, tree: str) -> None:
     record(journal, Attempt(task.id, CHAT, tree, None, task.pin, began=time.time()))
 
 
+def carry_on(journal: Journal, task: Task) -> None:
+    """Give a task that is in progress an open attempt, from where its last one ended, if git or an editor lost it."""
+    earlier = attempts_of(journal, task.id)
+    if earlier and earlier[-1].owner == CHAT and earlier[-1].after is not None:
+        last = earlier[-1]
+        if _is_from_format_1(last):
+            journal.sql("UPDATE attempts SET after = NULL WHERE task = ? AND pin = ''", task.id)
+        else:
+            record(journal, Attempt(task.id, CHAT, last.after or "", None, task.pin, began=time.time()))
+
+
 def end(journal: Journal, tree: str) -> None:
     """End the stretch of work that is going on in this checkout, if there is one."""
     journal.sql("UPDATE attempts SET after = ?, ended = ? WHERE after IS NULL", tree, time.time())
@@ -128,18 +139,35 @@ def sum_of(trees: Trees, attempts: list[Attempt], now: str) -> Work | None:
 
     The tree before is that of the last attempt with the earlier ones taken out, so other tasks' work is on both sides.
     """
-    works = [Work(attempt.before, now if attempt.after is None else attempt.after) for attempt in attempts]
+    try:
+        return _sum(trees, [_as_work(trees, attempt, now) for attempt in attempts])
+    except GitError:
+        return None
+
+
+def _as_work(trees: Trees, attempt: Attempt, now: str) -> Work:
+    after = now if attempt.after is None else attempt.after
+    if not (_is_from_format_1(attempt) and trees.layout.prefix and attempt.before and after and now):
+        return Work(attempt.before, after)
+    if attempt.after and not attempt.ended:
+        after = trees.with_project(now, after)
+    return Work(trees.with_project(after, attempt.before), after)
+
+
+def _is_from_format_1(attempt: Attempt) -> bool:
+    """Such an attempt's trees hold only the project's folder, and not the whole repository."""
+    return not attempt.pin
+
+
+def _sum(trees: Trees, works: list[Work]) -> Work | None:
     if not works or not all(work.before and work.after for work in works):
         return None
     before = works[-1].before
-    try:
-        for work in reversed(works[:-1]):
-            if work.before != work.after:
-                merged = trees.apply(Work(work.after, work.before), onto=before)
-                before = trees.overlay(merged.tree, work.before, merged.conflicts) if merged.conflicts else merged.tree
-        trees.git("diff-tree", "--quiet", before, works[-1].after, ok=(0, 1))  # fails if either tree is gone
-    except GitError:
-        return None
+    for work in reversed(works[:-1]):
+        if work.before != work.after:
+            merged = trees.apply(Work(work.after, work.before), onto=before)
+            before = trees.overlay(merged.tree, work.before, merged.conflicts) if merged.conflicts else merged.tree
+    trees.git("diff-tree", "--quiet", before, works[-1].after, ok=(0, 1))  # fails if either tree is gone
     return Work(before, works[-1].after)
 
 
@@ -161,6 +189,7 @@ def gaps_since(journal: Journal, task_id: str, now: str) -> list[Work]:
     """Return what has changed in this checkout outside every attempt, since the task's first."""
     first = "SELECT min(id) FROM attempts WHERE task = ?2 AND owner = ?1 AND NOT withdrawn"
     attempts = _select(journal, f"owner = ?1 AND id >= ({first})", CHAT, task_id)
+    attempts = [attempt for attempt in attempts if attempt.ended or attempt.after is None]  # not those of format 1
     following = [attempt.before for attempt in attempts[1:]] + [now]
     gaps = (Work(attempt.after or "", tree) for attempt, tree in zip(attempts, following, strict=False))
     return [gap for gap in gaps if gap.before and gap.after and gap.before != gap.after]

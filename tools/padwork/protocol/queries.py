@@ -9,6 +9,7 @@ from padwork.protocol.problems import problems
 from padwork.protocol.standing import standing
 from padwork.protocol.turns import describe_audit, is_audit_due, next_turn
 from padwork.scratchpad.board import State
+from padwork.scratchpad.other_worktrees import held_elsewhere
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
@@ -24,10 +25,12 @@ def status(store: Store, everything: bool = False) -> Reply:
     tasks = list(plan.tasks.values())
     wrong = problems(store, plan)
     now = standing(store, plan)
+    elsewhere = held_elsewhere(store.project, plan)
     most = len(tasks) + len(wrong) if everything else _LINES_SHOWN
     lines = [
         f"{store.project.scratchpad_name}: {tally(tasks)}; lessons: {len(plan.lessons)}",
         *_first(most, board_lines(plan, tasks, most)),
+        *_first(most, [f"{task_id} is {holding}." for task_id, holding in elsewhere.items()]),
         *_first(most, [f"Problem: {text}" for text in wrong]),
         f"{now} {describe_audit(store, plan)}".strip(),
         f"Next: {now.turn}",
@@ -42,6 +45,7 @@ def status(store: Store, everything: bool = False) -> Reply:
         "problems": wrong + store.notices,
     }
     data |= {"outcome": now.outcome, "why": now.why, "next": now.turn._asdict()}
+    data["elsewhere"] = {task_id: holding._asdict() for task_id, holding in elsewhere.items()}
     return Reply("\n".join(lines), data)
 
 

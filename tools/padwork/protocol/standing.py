@@ -49,7 +49,9 @@ def standing(store: Store, plan: Plan, absent: Mapping[str, str] | None = None) 
         if turn.step not in (Step.UNBLOCK, Step.REVIEW, Step.CORRECT_NEEDS):
             turn = Turn(Role.USER, Step.RESUME_RUN)
         return Standing(Outcome.NOT_COMPLETE, f"the run stopped. {clip(one_line(run.why), 400)}", turn)
-    is_working = turn.step is Step.WAIT_FOR_FLEET or (turn.step is Step.WORK and bool(rules.current(plan)))
+    is_working = turn.step in (Step.WAIT_FOR_FLEET, Step.WAIT_FOR_WORKTREES) or (
+        turn.step is Step.WORK and bool(rules.current(plan))
+    )
     return Standing(Outcome.WORKING if is_working else Outcome.NOT_COMPLETE, _why(store, plan, turn), turn)
 
 

@@ -53,6 +53,7 @@ def submit(
         return _refuse(store, task, checked.outcome, describe_failure(plan, failure, guards, task.own_checks), note)
     progress("Trying the checks without the change.")
     journal = store.project.journal
+    attempts.carry_on(journal, task)
     submission = examine_task(files, task, now, checked, attempts.attempts_of(journal, task.id))
     submission = submission._replace(put_off=put_off)
     attempts.keep_trees(journal, files.trees, [now.tree])

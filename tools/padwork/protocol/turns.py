@@ -1,12 +1,13 @@
 """Where the work stands and whose turn it is. `pad status`, every role's next step, a run and the page all ask here."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
 from padwork.protocol import rules
 from padwork.protocol.guards import unmerged
 from padwork.scratchpad.board import FLEET, State
+from padwork.scratchpad.other_worktrees import held_elsewhere
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.requests import RequestStage
@@ -35,6 +36,7 @@ class Step(StrEnum):
     WAIT_FOR_RUN = "wait_for_run"
     RESUME_RUN = "resume_run"
     WAIT_FOR_FLEET = "wait_for_fleet"
+    WAIT_FOR_WORKTREES = "wait_for_worktrees"
     MERGE = "merge"
     VERIFY = "verify"
     FIX_FAILURE = "fix_failure"
@@ -61,6 +63,7 @@ _FOR_THE_USER = {
     Step.WAIT_FOR_RUN: "wait for the run. If it has stopped, `pad run` resumes it.",
     Step.RESUME_RUN: "`pad run` carries on from where it stopped.",
     Step.WAIT_FOR_FLEET: "the fleet has {about}; `pad fleet pull` brings their states back.",
+    Step.WAIT_FOR_WORKTREES: "other worktrees have {about}; merge their work when it is done.",
     Step.MERGE: "`git merge {about}`, then `pad verify`.",
     Step.VERIFY: 'the Planner\'s turn, to run `pad verify`. Say "act as Planner".',
     Step.FIX_FAILURE: 'the Planner\'s turn, to plan a fix, since `pad verify` failed. Say "act as Planner".',
@@ -96,7 +99,7 @@ def next_turn(store: Store, plan: Plan, absent: Mapping[str, str] | None = None)
     open_tasks = plan.open_tasks()
     in_review = [task for task in open_tasks if task.state is State.REVIEW]
     if unfinished := [task for task in open_tasks if task.state is not State.REVIEW]:
-        return _turn_with_work_left(plan, unfinished, in_review)
+        return _turn_with_work_left(plan, unfinished, in_review, held_elsewhere(store.project, plan))
     if rules.requests_at(plan, RequestStage.NEW):
         return Turn(Role.PLANNER, Step.PLAN)
     if absent is None:
@@ -118,10 +121,12 @@ def next_turn(store: Store, plan: Plan, absent: Mapping[str, str] | None = None)
     return Turn(Role.PLANNER, Step.VERIFY)
 
 
-def _turn_with_work_left(plan: Plan, unfinished: list[Task], in_review: list[Task]) -> Turn:
+def _turn_with_work_left(plan: Plan, unfinished: list[Task], in_review: list[Task], elsewhere: Collection[str]) -> Turn:
+    held = [task for task in unfinished if task.id in elsewhere]
+    unfinished = [task for task in unfinished if task.id not in elsewhere]
     if blocked := [task for task in unfinished if task.state is State.BLOCKED]:
         return Turn(Role.PLANNER, Step.UNBLOCK, _ids(blocked))
-    if in_progress := [task for task in rules.current(plan) if task.state is State.DOING]:
+    if in_progress := [task for task in rules.current(plan) if task.state is State.DOING and task.id not in elsewhere]:
         return Turn(Role.EXECUTOR, Step.WORK, _ids(in_progress[:1]))
     if flagged := [task for task in in_review if not rules.is_cleanly_submitted(task)]:
         return Turn(Role.PLANNER, Step.REVIEW, _ids(flagged))
@@ -133,6 +138,8 @@ def _turn_with_work_left(plan: Plan, unfinished: list[Task], in_review: list[Tas
         return Turn(Role.NOBODY, Step.WAIT_FOR_FLEET, _ids(with_the_fleet))
     if in_review:
         return Turn(Role.PLANNER, Step.REVIEW, _ids(in_review))
+    if held:
+        return Turn(Role.NOBODY, Step.WAIT_FOR_WORKTREES, _ids(held))
     return Turn(Role.PLANNER, Step.CORRECT_NEEDS, _ids(unfinished))
 
 
