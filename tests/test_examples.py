@@ -19,7 +19,7 @@ def test_the_demo_tells_the_story_and_says_that_it_is_scripted(bare_repo):
         "its findings are T3",
         "Done: T1, T2, T3.",
         "The goal is complete",
-        "1. A comma is",
+        "Assumed, where the request leaves room",
     ]
     places = [said.index(text) for text in story]
     assert places == sorted(places) and bare_repo.git("status", "--porcelain") == ""

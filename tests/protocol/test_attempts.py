@@ -288,3 +288,13 @@ def test_work_that_came_by_any_kind_of_merge_has_its_guards_in_force(repo, way):
         (repo.root / "a").unlink()
         repo.commit("A later change breaks it")
     assert list(repo.json("show", "guards").values()) == ([first] if way == "cherry-pick" else [first, second])
+
+
+@pytest.mark.parametrize(("forgotten", "is_needed"), [("a", True), ("notes", False)])
+def test_verify_says_when_the_checks_pass_only_thanks_to_a_file_that_is_not_committed(repo, forgotten, is_needed):
+    done(repo, "a")
+    repo.write("notes", "")
+    repo.git("add", "--", ".", f":!{forgotten}")
+    repo.git("commit", "-qm", "Forget a file")
+    verified = repo.json("verify")
+    assert (verified["uncommitted"], verified["uncommitted_needed"]) == ([forgotten] if is_needed else [], is_needed)

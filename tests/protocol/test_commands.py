@@ -74,7 +74,7 @@ def test_amending_a_done_tasks_check_sends_it_back_to_review(repo):
 
 def test_archive_keeps_checks_handoffs_and_ids(repo):
     done(repo, "a")
-    done(repo, "b", check="test -f a")
+    repo.pad("accept", submitted(repo, "b", check="test -f a"), "--note", "The same check on purpose.")
     repo.pad("archive")
     assert "- `test -f a` (from T1, T2)\n" in repo.read() and "Make a" not in repo.read()
     assert "done · proof" in repo.pad("show", "T1").stdout

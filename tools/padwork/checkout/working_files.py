@@ -10,6 +10,7 @@ from typing import NamedTuple
 from padwork.checkout.batch import Outcome, run_checks
 from padwork.checkout.checks import Runner
 from padwork.checkout.own_runner import own_runner
+from padwork.checkout.padwork_files import is_among, plan_paths
 from padwork.checkout.results import Result, durations, passed_on, remember
 from padwork.checkout.snapshot import CACHES, Snapshot, take_snapshot
 from padwork.checkout.trees import Trees, Work
@@ -43,6 +44,14 @@ class WorkingFiles:
 
     def snapshot(self) -> Snapshot:
         return take_snapshot(self.project, self.trees)
+
+    def like_a_snapshot(self, commit: str, now: Snapshot) -> str:
+        """Return the commit's tree less the plan's files, so that it can be compared with a snapshot."""
+        if not now.tree:
+            return ""
+        own_files = [self.trees.in_repository(path) for path in plan_paths(self.project)]
+        different = self.trees.differences(Work(commit, now.tree))
+        return self.trees.overlay(commit, now.tree, [path for path in different if is_among(path, own_files)])
 
     def runner(self) -> Runner:
         return own_runner(self.project)

@@ -3,6 +3,7 @@
 from padwork.protocol import planner, rules
 from padwork.protocol.requests import for_the_user
 from padwork.scratchpad.board import Mark
+from padwork.scratchpad.draft import Draft
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.store import Store
@@ -44,7 +45,7 @@ def add_many(store: Store, markdown: str) -> Reply:
 
 def _read(markdown: str) -> Plan:
     text = markdown.removeprefix("\ufeff")
-    draft = Plan(f"## {Part.TASKS}\n{text}")
+    draft = Draft(f"## {Part.TASKS}\n{text}")
     for fault in draft.faults:
         raise PadError(f"Line {fault.line - 1}: {fault.text}.", "nothing was added; correct it.", ErrorKind.BAD_INPUT)
     for section in draft.document.sections[1:]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from padwork.checkout.diff import changed_files
 from padwork.checkout.examine import Subject, examine
 from padwork.checkout.findings import Flag, FlagKind, Proof, ProofKind
+from padwork.checkout.results import Result
 from padwork.checkout.snapshot import Snapshot
 from padwork.checkout.working_files import Checked, WorkingFiles
 from padwork.protocol import attempts
@@ -14,7 +15,13 @@ from padwork.scratchpad.task import Task
 
 
 def examine_task(
-    files: WorkingFiles, task: Task, now: Snapshot, checked: Checked, its_attempts: Sequence[Attempt]
+    files: WorkingFiles,
+    task: Task,
+    now: Snapshot,
+    checked: Checked,
+    its_attempts: Sequence[Attempt],
+    *,
+    in_a_fresh_clone: bool = False,
 ) -> Submission:
     """Find the proof and the flags for these attempts, whose task's checks and guards have just passed here."""
     passed = checked.outcome.passed
@@ -33,9 +40,15 @@ def examine_task(
         scope=task.files,
         ignored=files.ignored_changed_since(now, began) if began else (),
         rewritten=checked.rewritten,
-        shrunk=tuple(shrunk(files.project.journal, passed)),
+        shrunk=_largest(passed) if in_a_fresh_clone else tuple(shrunk(files.project.journal, passed)),
     )
     proof, flags = examine(files.project, files.trees, subject)
     if its_attempts[0].owner == attempts.HISTORY:
         flags.append(Flag(FlagKind.WORK_UNKNOWN, "it was done elsewhere, and its diff is only inferred from commits"))
     return submission._replace(proof=proof, flags=flags, changes=changed_files(files.trees, work))
+
+
+def _largest(results: list[Result]) -> tuple[tuple[Result, int], ...]:
+    """With no earlier counts to go by, have the check with the most tests counted on the tree before."""
+    counted = [(result, result.tests.passed) for result in results if result.tests]
+    return (max(counted, key=lambda pair: pair[1]),) if counted else ()

@@ -1,8 +1,7 @@
 """`pad check --base REF`: the gate for a pull request. It needs only the repository, so it works in a fresh clone."""
 
-from padwork.checkout.padwork_files import is_among, plan_paths
 from padwork.checkout.snapshot import Snapshot
-from padwork.checkout.trees import Trees, Work
+from padwork.checkout.trees import Trees
 from padwork.checkout.working_files import Checked, WorkingFiles
 from padwork.protocol.attempts import Attempt
 from padwork.protocol.evidence import Evidence, describe_proof, evidence_from
@@ -17,7 +16,7 @@ from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import code_span
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.git import GitError
-from padwork.workspace.project import SCRATCHPADS, Project
+from padwork.workspace.project import SCRATCHPADS
 from padwork.workspace.reply import Reply
 from padwork.workspace.settings import SETTINGS_FILE, Settings, parse_settings
 
@@ -117,18 +116,9 @@ def _ticks_without_stamp(earlier: Plan, plan: Plan) -> list[str]:
 def _examine(
     store: Store, plan: Plan, task: Task, files: WorkingFiles, now: Snapshot, checked: Checked, fork: str
 ) -> Evidence:
-    attempt = Attempt(task.id, "gate", _without_plan(store.project, files.trees, fork, now.tree), now.tree, task.pin)
-    submission = examine_task(files, task, now, checked, [attempt])
+    attempt = Attempt(task.id, "gate", files.like_a_snapshot(fork, now), now.tree, task.pin)
+    submission = examine_task(files, task, now, checked, [attempt], in_a_fresh_clone=True)
     return evidence_from(store, plan, task, submission)
-
-
-def _without_plan(project: Project, trees: Trees, commit: str, snapshot: str) -> str:
-    """Return the commit's tree less the plan's files, which a snapshot does not hold."""
-    if not snapshot:
-        return ""
-    own_files = [trees.in_repository(path) for path in plan_paths(project)]
-    different = trees.differences(Work(commit, snapshot))
-    return trees.overlay(commit, snapshot, [path for path in different if is_among(path, own_files)])
 
 
 def _evidence_lines(task: Task, found: Evidence) -> list[str]:

@@ -4,7 +4,7 @@ import time
 
 from padwork.checkout.batch import Outcome
 from padwork.checkout.results import Result
-from padwork.checkout.snapshot import Snapshot
+from padwork.checkout.uncommitted import Uncommitted, find_uncommitted
 from padwork.checkout.working_files import WorkingFiles
 from padwork.protocol import rules
 from padwork.protocol.guards import Guards, describe_failure, guards_for, show_failure, show_flaky, unmerged
@@ -70,9 +70,11 @@ def verify(store: Store) -> Reply:
 
     lines = [*show_flaky(flaky), *_failure_lines(plan, guards, failures)]
     lines += [f"Unverified (prose, so judge it yourself): {clip(text, 300)}" for text in unverified[:_LINES_SHOWN]]
-    needed = [] if failures else _uncommitted_but_needed(files, now, commands)
-    if needed:
-        lines.append(f"The checks pass only thanks to files that are not committed: {join_some(needed)}.")
+    uncommitted = find_uncommitted(files, now, commands) if is_complete else Uncommitted([], False)
+    if uncommitted.are_needed:
+        lines.append(f"The checks pass only thanks to files that are not committed: {join_some(uncommitted.paths)}.")
+    elif uncommitted.paths:
+        lines.append(f"The checks ran with changes that are not committed: {join_some(uncommitted.paths)}.")
     if is_complete:
         lines += [f"The goal is complete: {score}, and no task is open. {describe_audit(store, plan)}".strip()]
         lines += [*for_the_user(plan), "Next: tell the user."]
@@ -91,7 +93,8 @@ def verify(store: Store) -> Reply:
         "checks": commands,
         "failures": [failure._asdict() for failure in failures],
         "unverified": unverified,
-        "uncommitted": needed,
+        "uncommitted": uncommitted.paths,
+        "uncommitted_needed": uncommitted.are_needed,
         "audited": any(request.audited for request in rules.open_requests(plan)),
     }
     return Reply("\n".join(lines), data, ok=is_complete)
@@ -103,7 +106,3 @@ def _failure_lines(plan: Plan, guards: Guards, failures: list[Result]) -> list[s
         shown = failure if count < _OUTPUTS_SHOWN else failure._replace(output="")
         lines.append(show_failure(shown, describe_failure(plan, failure, guards)))
     return lines
-
-
-def _uncommitted_but_needed(files: WorkingFiles, now: Snapshot, commands: list[str]) -> list[str]:
-    return []
