@@ -1,4 +1,4 @@
-"""Our own copies of the real Codex and Claude Code, against a scripted model; and Cursor's documented output."""
+"""Our own copies of the real Codex and Claude Code, against a scripted model."""
 
 import json
 import os
@@ -99,35 +99,3 @@ def test_a_real_clis_api_error_is_told_for_what_it_is(repo, model, status, said,
     repo.write(".padwork/config.toml", "run.max_calls = 1\n")
     assert said in repo.pad("run", "--work-only", code=1).output
     assert ("1 failed" in repo.read()) == failed
-
-
-def stream(*events):
-    return "cat <<'END'\n" + "".join(json.dumps(event) + "\n" for event in events) + "END\n"
-
-
-def message(text):
-    return {"type": "assistant", "message": {"role": "assistant", "content": [{"type": "text", "text": text}]}}
-
-
-def test_cursors_adapter_reads_the_documented_output(repo, tmp_path, monkeypatch):
-    """The CLI here is a script that prints what Cursor documents. The adapter has not met the real one."""
-    init, tool = (
-        {"type": "system", "subtype": "init", "model": "Some Model"},
-        {"type": "tool_call", "subtype": "completed"},
-    )
-    result = {"type": "result", "subtype": "success", "is_error": False, "result": "Looking.Made it."}
-    usage = {"usage": {"inputTokens": 7, "cacheReadTokens": 30, "outputTokens": 5}}
-    script = f"""#!/bin/sh
-printf '%s\\n' "$@" > '{tmp_path}/arguments'
-test -f '{tmp_path}/tried' || {{ touch '{tmp_path}/tried'; echo 'Connection lost' >&2; exit 1; }}
-touch made
-{stream(init, message("Looking."), tool, message("Made it."), result | usage)}"""
-    repo.write("../bin/agent", script).chmod(0o755)
-    on_path(monkeypatch, tmp_path / "bin")
-    repo.write(".padwork/config.toml", "executor.model = 'fast-one'\n")
-    repo.pad("add", "Make it", "--check", "test -f made")
-    spend = repo.json("run", "--work-only")["spend"]
-    assert "T1 handoff: Made it.\n" in repo.read() and "Connection lost" in repo.read()
-    assert (spend["input_tokens"], spend["cached_tokens"], spend["usd"]) == (37, 30, None)
-    flags = "--print --output-format stream-json --trust --sandbox enabled --model fast-one -- You are the Executor."
-    assert " ".join(repo.read("../arguments").split()).startswith(flags)

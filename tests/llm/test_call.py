@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from padwork.agents import failed_call
 from padwork.llm import Message, RateLimited, ask_model
 from padwork.llm.prompt import compose
 from padwork.workspace.errors import PadError
@@ -233,3 +234,22 @@ def test_a_wait_for_stdin_is_announced_and_what_comes_late_is_sent(bare_repo, se
         assert "--prompt" in pad.stdout.readline()
         pad.communicate("A late diff")
     assert "A late diff" in conversation(server.requests[0].body)
+
+
+@pytest.mark.parametrize(
+    ("status", "kind", "ending"),
+    [
+        (400, "bad_input", "failed"),
+        (401, "bad_key", "unusable"),
+        (402, "limit", "unusable"),
+        (404, "bad_setting", "unusable"),
+        (429, "limit", "limited"),
+        (500, "service", "failed"),
+    ],
+)
+def test_an_http_error_has_a_kind_and_an_ending_for_a_run(bare_repo, server, status, kind, ending):
+    server.script = lambda body: HttpError(status)
+    with pytest.raises(PadError) as refusal:
+        ask_model(Project(bare_repo.root), "hi")
+    assert refusal.value.kind == kind
+    assert failed_call(refusal.value, "openai").ending == ending

@@ -1,19 +1,20 @@
 """What any agent's call comes to, and reading the JSON that agent CLIs print."""
 
 import json
-import re
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import Any, NamedTuple
+
+from padwork.workspace.errors import ErrorKind
 
 
 class Ending(StrEnum):
     REPLIED = "replied"
     FAILED = "failed"
     LIMITED = "limited"
-    """A rate limit: no fault of the task's."""
+    """A rate limit. It passes, and is no fault of the task's."""
     UNUSABLE = "unusable"
-    """Not installed or not logged in: every call would end so."""
+    """Every call would end so until a person acts, as with a bad key or a spent quota. It is no fault of the task's."""
 
 
 class Answer(NamedTuple):
@@ -25,22 +26,12 @@ class Answer(NamedTuple):
     tokens: tuple[int, int, int] = (0, 0, 0)
     """Input with the cached part, the cached part, and output."""
     usd: float | None = None
-
-
-_LIMITED = re.compile(r"\b(?:429|529)\b|rate.?limit|too many requests|overloaded|(?:usage|your) limit", re.IGNORECASE)
-_UNUSABLE = re.compile(
-    r"\b401\b|unauthori[sz]ed|authentication|not logged in|/login|invalid.{0,12}key|credit balance|insufficient_quota"
-    r"|unknown option|unexpected argument|missing environment variable|_KEY is not set",
-    re.IGNORECASE,
-)
-
-
-def failure(error: str) -> Ending:
-    return Ending.UNUSABLE if _UNUSABLE.search(error) else Ending.LIMITED if _LIMITED.search(error) else Ending.FAILED
+    error_kind: ErrorKind = ErrorKind.REFUSED
+    """Why the agent is unusable, when it is."""
 
 
 def events(stdout: str) -> Iterator[dict[str, Any]]:
-    """Each line that is a JSON object. CLIs mix in warnings, and a long output has lost its beginning."""
+    """Yield each line that is a JSON object. CLIs mix in warnings, and a long output has lost its beginning."""
     for line in stdout.split("\n"):
         try:
             event = json.loads(line)
@@ -50,6 +41,14 @@ def events(stdout: str) -> Iterator[dict[str, Any]]:
             yield event
 
 
-def count(usage: object, *keys: str) -> int:
-    values = [usage.get(key) for key in keys] if isinstance(usage, dict) else []
-    return sum(value for value in values if isinstance(value, int))
+def count_tokens(usage: object, *keys: str) -> int:
+    """Add up these counts of a usage report, leaving out any that is missing."""
+    if not isinstance(usage, dict):
+        return 0
+    return sum(usage[key] for key in keys if isinstance(usage.get(key), int))
+
+
+def failure(error: str) -> Ending:
+    from padwork.agents.failures import diagnose_cli
+
+    return diagnose_cli(error, "").ending

@@ -1,29 +1,59 @@
-"""Cursor's CLI, written from its documentation."""
+"""Cursor's CLI, written from its documentation and its users' reports."""
 
-from padwork.agents.answer import Answer, count, events
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+from padwork.agents.answer import Answer, count_tokens, events
 from padwork.workspace.settings import RoleSettings
 
-PROGRAMS = ("cursor-agent", "agent")
+
+def find_program() -> str | None:
+    """Other vendors also install an `agent`. Cursor's lies in, or links into, a folder called `cursor-agent`."""
+    if program := shutil.which("cursor-agent"):
+        return program
+    for folder in os.get_exec_path():
+        program = shutil.which("agent", path=folder)
+        if program and "cursor-agent" in Path(program).resolve().parts:
+            return program
+    return None
 
 
 def arguments(settings: RoleSettings, writes: bool) -> list[str]:
-    freedom = ["--force"] if settings.unsafe and writes else ["--sandbox", "enabled"]
-    mode = [] if writes else ["--mode", "ask"]
-    return ["--print", "--output-format", "stream-json", "--trust", *freedom, *mode]
+    sandbox = "disabled" if settings.unsafe else "enabled"
+    flags = ["--print", "--output-format", "stream-json", "--trust", "--sandbox", sandbox]
+    if not writes:
+        flags += ["--mode", "ask"]
+    elif settings.unsafe:
+        flags += ["--force"]
+    return flags
 
 
 def read(stdout: str) -> Answer:
-    """The reply is the last message: `result` joins all of them with nothing between. A failure prints no result."""
-    answer, last, model = Answer(error="it printed no result"), "", ""
+    """Return the last message, since `result` joins all of them with nothing between. A failure prints no result."""
+    answer = Answer(error="it printed no result")
     for event in events(stdout):
         match event:
             case {"type": "system", "model": str(model)}:
-                pass
+                answer = answer._replace(model=model)
             case {"type": "assistant", "message": {"content": list(parts)}}:
-                last = "".join(str(part.get("text", "")) for part in parts if isinstance(part, dict)) or last
+                text = "".join(str(part.get("text", "")) for part in parts if isinstance(part, dict))
+                answer = answer._replace(text=text or answer.text)
             case {"type": "result"}:
-                usage, said = event.get("usage"), str(event.get("result") or "")
-                read_in = count(usage, "inputTokens", "cacheReadTokens", "cacheWriteTokens")
-                tokens = (read_in, count(usage, "cacheReadTokens"), count(usage, "outputTokens"))
-                answer = Answer(last or said, (said or "it failed") if event.get("is_error") else "", tokens=tokens)
-    return answer._replace(model=model)
+                answer = _with_result(answer, event)
+    return answer
+
+
+def _with_result(answer: Answer, result: dict[str, Any]) -> Answer:
+    said = str(result.get("result") or "")
+    error = ""
+    if result.get("is_error"):
+        error = said or "it failed"
+    usage = result.get("usage")
+    tokens = (
+        count_tokens(usage, "inputTokens", "cacheReadTokens", "cacheWriteTokens"),
+        count_tokens(usage, "cacheReadTokens"),
+        count_tokens(usage, "outputTokens"),
+    )
+    return answer._replace(text=answer.text or said, error=error, tokens=tokens)

@@ -47,15 +47,17 @@ def llm(
     from padwork.llm.prompt import compose
 
     project = Project.find()
-    live = not wants_json() and (sys.stdout.isatty() if stream is None else stream)
+    if stream is None:
+        stream = sys.stdout.isatty()
     message = compose(project.root, prompt, words, files, images, tell)
-    answer = ask_model(
-        project, [message], on_text=(lambda piece: click.echo(piece, nl=False)) if live else None, **options
-    )
-    if live:
-        click.echo()
-    data = answer._asdict() | {"usage": answer.usage._asdict(), "usd": answer.usd} if wants_json() else None
-    return Reply("" if live else answer.text, data)
+    if wants_json():
+        answer = ask_model(project, [message], **options)
+        return Reply(answer.text, answer._asdict() | {"usage": answer.usage._asdict(), "usd": answer.usd})
+    if not stream:
+        return Reply(ask_model(project, [message], **options).text, None)
+    ask_model(project, [message], on_text=lambda piece: click.echo(piece, nl=False), **options)
+    click.echo()
+    return Reply("", None)
 
 
 @command()

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from padwork.llm.spend import price
+from padwork.workspace.secrets import redact
 
 
 class Message(NamedTuple):
@@ -46,5 +47,10 @@ class Answer(NamedTuple):
 
     @property
     def usd(self) -> float | None:
-        """None when the model has no known price."""
+        """The cost at list price, or None when the model has no known price."""
         return price(self.provider, self.model, *self.usage)
+
+
+def sendable(text: str) -> str:
+    """Return `text` with secrets hidden, and with nothing in it that UTF-8 cannot carry."""
+    return redact(text).encode(errors="replace").decode()

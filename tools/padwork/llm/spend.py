@@ -43,7 +43,7 @@ class Total(NamedTuple):
 def price(
     provider: str, model: str, input_tokens: int, cached_tokens: int, output_tokens: int, at: float | None = None
 ) -> float | None:
-    """Dollars at list price. None when the model is unknown, or when no tokens were reported."""
+    """Return dollars at list price, or None when the model is unknown, or when no tokens were reported."""
     # An agent CLI is no provider: its model's name alone says whose prices apply.
     seller = PROVIDERS[provider].prices if provider in PROVIDERS else None
     if seller == "" or not input_tokens + output_tokens:
@@ -55,11 +55,10 @@ def price(
         usage = genai_prices.Usage(
             input_tokens=input_tokens, cache_read_tokens=cached_tokens, output_tokens=output_tokens
         )
-        return float(
-            genai_prices.calc_price(usage, model, provider_id=seller, genai_request_timestamp=when).total_price
-        )
+        found = genai_prices.calc_price(usage, model, provider_id=seller, genai_request_timestamp=when)
     except (LookupError, ValueError):
         return None
+    return float(found.total_price)
 
 
 def record_spend(
@@ -76,9 +75,8 @@ def record_spend(
     """Record one call and return its cost: `usd` if the caller knows it, else the list price, else None."""
     if usd is None:
         usd = price(provider, model, input_tokens, cached_tokens, output_tokens)
-    record_call(
-        journal, Call(time.time(), role, task, provider, model, input_tokens, cached_tokens, output_tokens, usd)
-    )
+    call = Call(time.time(), role, task, provider, model, input_tokens, cached_tokens, output_tokens, usd)
+    record_call(journal, call)
     return usd
 
 
@@ -88,7 +86,7 @@ def record_call(journal: Journal, call: Call) -> None:
 
 
 def calls(journal: Journal, since: float = 0) -> list[Call]:
-    """Every call, oldest first. One recorded without a cost gets the list price of its day, if there is one."""
+    """Return every call, oldest first. One recorded without a cost gets the list price of its day, if there is one."""
     return [_priced(Call._make(row)) for row in journal.sql("SELECT * FROM spend WHERE at >= ? ORDER BY rowid", since)]
 
 
@@ -112,7 +110,7 @@ def total(made: Sequence[Call]) -> Total:
 
 
 def totals(made: Iterable[Call], by: str) -> dict[str, Total]:
-    """The total of each role, task, model or day, in order of first use."""
+    """Return the total of each role, task, model or day, in order of first use."""
     groups: dict[str, list[Call]] = {}
     for call in made:
         groups.setdefault(getattr(call, by), []).append(call)
@@ -122,4 +120,8 @@ def totals(made: Iterable[Call], by: str) -> dict[str, Total]:
 def money(usd: float | None) -> str:
     if usd is None:
         return "unpriced"
-    return "<$0.0001" if 0 < usd < 0.0001 else f"${usd:,.{2 if usd >= 1 else 4}f}"
+    if 0 < usd < 0.0001:
+        return "<$0.0001"
+    if usd < 1:
+        return f"${usd:.4f}"
+    return f"${usd:,.2f}"
