@@ -26,7 +26,8 @@ class Imported(NamedTuple):
 
 def run_import(source: Path) -> Imported:
     with tempfile.TemporaryDirectory() as scratch:
-        root, env = Path(scratch, "project"), clean_env(Path(scratch, "home"))
+        root = Path(scratch, "project")
+        env = clean_env(Path(scratch, "home"))
         (root / ".git").mkdir(parents=True)
         (root / "scratchpad.md").write_bytes(source.read_bytes())
         for args in (["import"], ["status", "--json"]):
@@ -45,7 +46,9 @@ def lines_of(path: Path) -> list[bytes]:
 def likeness(label: dict[str, Any], title: str) -> float:
     """Letters and digits alone are compared. A title that is the label and a remark counts as just alike."""
     found, *names = (re.sub(r"[\W_]", "", text.casefold()) for text in (title, label["title"], label.get("aka", "")))
-    return max(max(SequenceMatcher(None, name, found).ratio(), ALIKE * (name in found)) for name in names if name)
+    scores = [SequenceMatcher(None, name, found).ratio() for name in names if name]
+    scores += [ALIKE for name in names if name and name in found]
+    return max(scores)
 
 
 def score(labels: list[dict[str, Any]], tasks: list[dict[str, Any]]) -> tuple[list[str], list[str]]:
@@ -71,13 +74,14 @@ def main() -> None:
         for name, (error, lost, status) in results.items()
     ]
     total = ["all", *(sum(row[at] for row in rows) for at in range(1, 5)), sum(bool(row[5]) for row in rows)]
-    table("Every file", ["File", "Tasks", "Lessons", "Problems", "Lost lines", "Failed"], [*rows, total])
+    table("Every file", ["File", "Tasks", "Lessons", "Problems", "Lost lines", "Refused"], [*rows, total])
     if (labels := options.folder / "labels.json").exists():
         report_labelled(json.loads(labels.read_bytes())["files"], results, options.misses)
 
 
 def report_labelled(files: dict[str, Any], results: dict[str, Imported], with_misses: bool) -> None:
-    rows, misses = [], []
+    rows = []
+    misses = []
     for name, labels in files.items():
         status = results[name].status
         missed, false = score(labels["tasks"], status["tasks"])
@@ -88,7 +92,8 @@ def report_labelled(files: dict[str, Any], results: dict[str, Imported], with_mi
     labelled, right, found, wrong = (sum(row[at] for row in rows) for at in range(1, 5))
     print(f"\nFound with the right state: {right} of {labelled} ({right / labelled:.1%})")
     print(f"False tasks: {wrong} of {found} ({wrong / (found or 1):.1%})")
-    print(*misses * with_misses, sep="\n")
+    if with_misses:
+        print(*misses, sep="\n")
 
 
 if __name__ == "__main__":

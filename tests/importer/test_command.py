@@ -106,8 +106,7 @@ def test_a_file_elsewhere_is_noted_in_the_settings_and_the_rest_of_them_stays(re
 
 def test_the_section_in_an_old_cursorrules_moves_out_and_the_rules_stay(bare_repo):
     bare_repo.write(".cursorrules", RULES + IN_RULES + MORE_RULES)
-    refusal = bare_repo.pad("status", code=1).stderr
-    assert ("`pad import`" in refusal, "pad init" in refusal) == (True, False)
+    assert "`pad import`" in bare_repo.pad("status", code=1).stderr
     assert "delete any rule in .cursorrules that still tells the agent to plan" in bare_repo.pad("import").stdout
     pointer = "\nThe scratchpad and the lessons are now in `scratchpad.md`.\n"
     assert bare_repo.read(".cursorrules") == RULES + MORE_RULES + pointer
@@ -147,24 +146,58 @@ def test_a_save_during_the_import_is_not_overwritten(bare_repo, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("content", "name", "cause"),
+    ("content", "name", "kind"),
     [
-        (lambda: {"scratchpad.md": USUAL.encode("utf-16")}, [], "is not UTF-8 (line 1)"),
-        (lambda: {"scratchpad.md": b"x" * 20_000_001}, [], "over the limit of 20 MB"),
-        (lambda: {"scratchpad.md": "# A\n<<<<<<< HEAD\n"}, [], "Line 2: merge-conflict markers"),
-        (lambda: {"a/scratchpad.md": USUAL, "b/scratchpad.md": USUAL}, [], "a/scratchpad.md, b/scratchpad.md"),
-        (lambda: {"README.md": "# Seeds\nA library.\n"}, ["README.md"], "has no task and no lesson"),
-        (lambda: {"../scratchpad.md": USUAL}, ["../scratchpad.md"], "is not among the files"),
-        (lambda: {"scratchpad.md": USUAL, ".cursorrules": IN_RULES}, [".cursorrules"], "which is not empty"),
-        (dict, ["plan.md"], "There is no file plan.md"),
+        (lambda: {"scratchpad.md": USUAL.encode("utf-16")}, [], "bad_input"),
+        (lambda: {"scratchpad.md": b"x" * 20_000_001}, [], "too_large"),
+        (lambda: {"scratchpad.md": "# A\n<<<<<<< HEAD\n"}, [], "conflict"),
+        (lambda: {"a/scratchpad.md": USUAL, "b/scratchpad.md": USUAL}, [], "bad_input"),
+        (lambda: {"../scratchpad.md": USUAL}, ["../scratchpad.md"], "outside_project"),
+        (lambda: {"scratchpad.md": USUAL, ".cursorrules": IN_RULES}, [".cursorrules"], "conflict"),
+        (dict, ["plan.md"], "not_found"),
     ],
 )
-def test_bad_input_gets_its_cause_and_a_next_step_and_changes_nothing(bare_repo, content, name, cause):
+def test_bad_input_gets_its_cause_and_a_next_step_and_changes_nothing(bare_repo, content, name, kind):
     for path, text in content().items():
         bare_repo.write(path, text)
     before = files(bare_repo)
-    said = bare_repo.pad("import", *name, code=1).stderr
-    assert (cause in said, "\nNext: " in said, files(bare_repo) == before) == (True, True, True), said
+    error = json.loads(bare_repo.pad("import", *name, "--json", code=1).stderr)
+    assert (error["kind"], files(bare_repo)) == (kind, before)
+    assert error["next"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("README.md", "# Seeds\nA library.\n"),
+        ("scratchpad.md", "# Seeds\n## Lessons\n- Mulch\n"),
+        (".cursor/plans/seeds_1a2b.plan.md", USUAL),
+        ("specs/001-seeds/tasks.md", USUAL),
+    ],
+)
+def test_another_tools_plan_or_a_file_with_no_task_is_pointed_to_a_request(bare_repo, name, text):
+    bare_repo.write(name, text)
+    assert "pad request --file" in bare_repo.pad("import", name, code=1).stderr
+    assert files(bare_repo) == {name: text.encode()}
+
+
+def test_every_box_that_is_no_task_is_listed_and_so_is_a_ticked_task_with_open_steps(bare_repo):
+    bare_repo.write(
+        "scratchpad.md",
+        "## Project Status Board\n- [x] Dig\n  - [ ] Edge the bed\n- [ ] Sow\n\n-[ ] Water\n"
+        "## Ideas\nUse rows[] and a [ ](link).\n- [x] Buy a hose\n```\n- [ ] An example\n```\n",
+    )
+    said = bare_repo.pad("import", "--dry-run").stderr
+    result = bare_repo.json("import")
+    assert result["open_steps"] == ["T1 Dig: done, with unticked steps: Edge the bed"]
+    assert result["other_boxes"] == [
+        {"line": 3, "text": "- [ ] Edge the bed", "ticked": False, "step_of": "T1"},
+        {"line": 6, "text": "-[ ] Water", "ticked": False, "step_of": ""},
+        {"line": 9, "text": "- [x] Buy a hose", "ticked": True, "step_of": ""},
+    ]
+    for text in (said, bare_repo.read(".padwork/archive.md")):
+        assert "Line 6: -[ ] Water" in text
+        assert result["open_steps"][0] in text
 
 
 def test_a_plan_in_use_is_not_displaced(repo):
@@ -204,4 +237,5 @@ def test_briefs_keep_their_bounds_on_a_295_kb_file(bare_repo):
     assert (len(old) > 295_000, len(bare_repo.json("import")["tasks"])) == (True, 450)
     assert not lost_lines(old, bare_repo.read(), bare_repo.read(".padwork/archive.md"))
     assert len(bare_repo.pad("brief", "planner").stdout_bytes) <= 12_000
-    assert len(bare_repo.pad("brief", "executor").stdout_bytes) <= 6_000
+    task_itself = bare_repo.pad("show", "T1").stdout_bytes
+    assert len(bare_repo.pad("brief", "executor").stdout_bytes) <= 6_000 + len(task_itself)

@@ -18,7 +18,9 @@ _RULE = re.compile(r"[-=*_|:>\s]*")
 _BOLD = re.compile(r"\W{0,4}(\*\*|__)[^*]+\1\W*(?:\(.*\)|[A-Z ]+)?\W*")
 _TITLE_COLUMN = re.compile("task|title|name|item|feature|step|description|taref?a|任务|задача", re.IGNORECASE)
 _STATE_COLUMN = re.compile("status|state|done|progress|estado|状态|статус", re.IGNORECASE)
-_LABELS, _LISTS = 7, 10  # ranks: headings come first, by their level
+# An item holds those of a higher rank. Headings rank by their level, then come labels, then lists by their indent.
+_LABELS = 7
+_LISTS = 10
 _DEEPEST = 12
 
 
@@ -31,7 +33,11 @@ class Form(Enum):
 
 class Item:
     def __init__(self, form: Form, rank: int, markdown: str, box: str | None = None, number: str = "") -> None:
-        self.form, self.rank, self.markdown, self.box, self.number = form, rank, markdown, box, number
+        self.form = form
+        self.rank = rank
+        self.markdown = markdown
+        self.box = box
+        self.number = number
         self.children: list[Item] = []
         self.lines: dict[int, str] = {}
         """Its own lines, by their place in the section."""
@@ -59,7 +65,9 @@ class Item:
 
     def holds(self, item: "Item") -> bool:
         is_paragraph = self.form is Form.TEXT and not self.words.endswith(":")
-        return item.rank > self.rank + is_paragraph
+        if is_paragraph:
+            return item.rank > self.rank + 1
+        return item.rank > self.rank
 
     def walk(self) -> Iterator["Item"]:
         yield self
@@ -69,6 +77,9 @@ class Item:
     def text(self) -> str:
         """All that it says, less its own bullet."""
         return f"{plain(self.markdown)}\n{self.details()}".strip()
+
+    def first_line(self) -> str:
+        return self.text().partition("\n")[0]
 
     def details(self, without: Iterable["Item"] = ()) -> str:
         """What stands under its first line."""
@@ -84,48 +95,74 @@ def _text_of(line: str) -> str:
 
 
 def read_items(lines: list[str]) -> Item:
-    """The whole as one item, whose children are the outermost ones."""
-    stack, columns, runs_on = [Item(Form.HEADING, 0, "")], list[str](), False
+    """Return the whole as one item, whose children are the outermost ones."""
+    stack = [Item(Form.HEADING, 0, "")]
+    columns: list[str] = []
+    may_run_on = False
     for row, line in enumerate(lines):
-        line = line[2:] if type(line) is not Quoted and line.startswith("> ") else line
-        is_row = line.lstrip().startswith("|")
-        columns = (columns or _cells(line)) if is_row else []
+        if type(line) is not Quoted:
+            line = line.removeprefix("> ")
+        if not line.lstrip().startswith("|"):
+            columns = []
+        elif not columns:
+            columns = _cells(line)
         if type(line) is Quoted or not line.strip():
-            stack[-1].lines[row], runs_on = line, False
+            stack[-1].lines[row] = line
+            may_run_on = False
         elif not _RULE.fullmatch(line):
-            item = _read_row(columns, _cells(line)) if is_row else _read_line(line)
-            if item.form is not Form.TEXT or not runs_on or item.is_field or item.markdown.startswith("**"):
-                while not stack[-1].holds(item) or len(stack) > _DEEPEST:
-                    stack.pop()
-                stack[-1].children.append(item)
-                stack.append(item)
-            stack[-1].lines[row], runs_on = line, stack[-1].form is not Form.HEADING
+            item = _read_row(columns, _cells(line)) if columns else _read_line(line)
+            if not (may_run_on and _is_plain_text(item)):
+                _nest(stack, item)
+            stack[-1].lines[row] = line
+            may_run_on = stack[-1].form is not Form.HEADING
     return stack[0]
+
+
+def _is_plain_text(item: Item) -> bool:
+    return item.form is Form.TEXT and not item.is_field and not item.markdown.startswith("**")
+
+
+def _nest(stack: list[Item], item: Item) -> None:
+    """Put the item under the innermost open one that holds it, and open it in turn."""
+    while not stack[-1].holds(item) or len(stack) > _DEEPEST:
+        stack.pop()
+    stack[-1].children.append(item)
+    stack.append(item)
 
 
 def _read_line(line: str) -> Item:
     found = _ITEM.match(line)
     assert found  # every part of the pattern is optional
-    markdown, box = (found["bold"] or "") + line[found.end() :].strip(), found["box"] and found["box"].strip()
-    number, rank = re.sub(r"\D", "", found["bullet"]), _LISTS + depth(line) // 2 * 2
+    markdown = (found["bold"] or "") + line[found.end() :].strip()
+    box = found["box"] and found["box"].strip()
+    number = re.sub(r"\D", "", found["bullet"])
+    rank = _LISTS + depth(line) // 2 * 2
     if found["hashes"]:
         return Item(Form.HEADING, len(found["hashes"]), markdown, box, number)
+    if number and box is None:
+        return Item(Form.BULLET, rank, markdown, box, number)  # it holds the bullets that follow, indented or not
     if found["bullet"] or box is not None:
-        # Bullets that follow a numbered line belong to it, indented or not.
-        return Item(Form.BULLET, rank + (not number or box is not None), markdown, box, number)
-    item = Item(Form.TEXT, rank, markdown)
-    title, is_short = item.title, len(markdown) < LONGEST // 4
-    is_label = _BOLD.fullmatch(markdown[:LONGEST]) or item.words.endswith((":", "："))
-    if (
-        rank == _LISTS
-        and is_short
-        and (is_label or title.is_phase or title.is_task or (title.state and not title.text))
-    ):
-        item.form = Form.HEADING
-        item.rank = _LABELS + (0 if title.is_phase or not title.text else 1 if title.is_task else 2)
-    elif markdown[:1] in MARKS:
-        item.form, item.rank = Form.BULLET, rank + 1
-    return item
+        return Item(Form.BULLET, rank + 1, markdown, box, number)
+    text = Item(Form.TEXT, rank, markdown)
+    if rank == _LISTS and _serves_as_heading(text):
+        return Item(Form.HEADING, _label_rank(text.title), markdown)
+    if markdown[:1] in MARKS:
+        return Item(Form.BULLET, rank + 1, markdown)
+    return text
+
+
+def _serves_as_heading(item: Item) -> bool:
+    if len(item.markdown) >= LONGEST // 4:
+        return False
+    is_label = _BOLD.fullmatch(item.markdown) or item.words.endswith((":", "："))
+    return bool(is_label or item.title.is_phase or item.title.is_task or item.title.is_state)
+
+
+def _label_rank(title: Title) -> int:
+    """A phase or a state holds tasks, and a task holds other labels."""
+    if title.is_phase or not title.text:
+        return _LABELS
+    return _LABELS + 1 if title.is_task else _LABELS + 2
 
 
 def _cells(line: str) -> list[str]:
@@ -141,7 +178,8 @@ def _read_row(columns: list[str], cells: list[str]) -> Item:
     if cells == columns or not worded or (state is None and title is None):
         return Item(Form.TEXT, _LISTS + 1, " | ".join(cells))
     said = _read_line(f"- {state or ''} ").title.state
-    item = Item(Form.BULLET, _LISTS + 1, (title or worded[0][1]) + f" ({said})" * bool(said))
+    title = title or worded[0][1]
+    item = Item(Form.BULLET, _LISTS + 1, f"{title} ({said})" if said else title)
     item.children = [
         Item(Form.TEXT, _LISTS + 2, f"{column}: {cell}")
         for column, cell in named

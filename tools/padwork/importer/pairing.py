@@ -6,32 +6,53 @@ from collections import defaultdict
 from padwork.importer.items import Item
 
 _COMMON = 40  # a word in more titles than this tells none apart, and would make pairing quadratic
-_ALIKE, _SAME_PLACE = 0.5, 0.35
+_ALIKE = 0.5
+_SAME_PLACE = 0.35
 
 
 def pair(board: list[Item], breakdown: list[Item]) -> dict[int, int]:
-    """From a place on the board to one in the breakdown: likest first, by shared words and by number or place."""
-    theirs, holders = [_words(item) for item in breakdown], defaultdict(list)
-    for index, item in enumerate(breakdown):
-        for key in {*theirs[index], _whole(item)}:
-            holders[key].append(index)
-    scores = {}
-    for place, item in enumerate(board):
-        mine = _words(item)
-        for index in {at for key in {*mine, _whole(item)} if len(holders[key]) <= _COMMON for at in holders[key]}:
-            shared, other = len(mine & theirs[index]), breakdown[index]
-            score = shared / (len(mine) or 1) / 2 + shared / (len(theirs[index]) or 1) / 2
-            in_place = item.numeral == other.numeral != "" or (len(board) == len(breakdown) and place == index)
-            scores[place, index] = score + _SAME_PLACE * in_place + (_whole(item) == _whole(other))
+    """Map each place on the board to its twin's in the breakdown, taking the likest pairs first."""
+    scores = _scores(board, breakdown)
+    likest_first = sorted(scores, key=lambda places: (-scores[places], places))
     pairs: dict[int, int] = {}
     taken = set()
-    for bonus in (0, _SAME_PLACE):  # the second time, for standing next to a pair
-        for place, index in sorted(scores, key=lambda at: (-scores[at], at)):
-            is_next = pairs.get(place - 1) == index - 1 or pairs.get(place + 1) == index + 1
-            if scores[place, index] + bonus * is_next >= _ALIKE and place not in pairs and index not in taken:
+    for neighbour_bonus in (0, _SAME_PLACE):  # the second time, standing next to a pair counts
+        for place, index in likest_first:
+            score = scores[place, index]
+            if pairs.get(place - 1) == index - 1 or pairs.get(place + 1) == index + 1:
+                score += neighbour_bonus
+            if score >= _ALIKE and place not in pairs and index not in taken:
                 pairs[place] = index
                 taken.add(index)
     return pairs
+
+
+def _scores(board: list[Item], breakdown: list[Item]) -> dict[tuple[int, int], float]:
+    """Score each two items that share a telling word: by their shared words, and by their number or place."""
+    words = {item: _words(item) for item in (*board, *breakdown)}
+    holders = defaultdict(list)
+    for index, item in enumerate(breakdown):
+        for key in {*words[item], _whole(item)}:
+            holders[key].append(index)
+    scores = {}
+    for place, item in enumerate(board):
+        telling = [key for key in {*words[item], _whole(item)} if len(holders[key]) <= _COMMON]
+        for index in {index for key in telling for index in holders[key]}:
+            other = breakdown[index]
+            score = _overlap(words[item], words[other])
+            if item.numeral == other.numeral != "" or (len(board) == len(breakdown) and place == index):
+                score += _SAME_PLACE
+            if _whole(item) == _whole(other):
+                score += 1
+            scores[place, index] = score
+    return scores
+
+
+def _overlap(mine: set[str], theirs: set[str]) -> float:
+    shared = len(mine & theirs)
+    if not shared:
+        return 0
+    return shared / len(mine) / 2 + shared / len(theirs) / 2
 
 
 def _whole(item: Item) -> str:

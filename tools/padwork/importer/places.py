@@ -1,5 +1,6 @@
 """Where old scratchpads live."""
 
+import re
 from pathlib import Path
 
 from padwork.importer.sections import split_rules
@@ -9,6 +10,11 @@ from padwork.workspace.files import read_text
 from padwork.workspace.project import Project
 
 RULE_FILES = (".cursorrules", ".windsurfrules", ".clinerules", ".github/copilot-instructions.md")
+# Where Cursor's Plan mode, spec-kit, Kiro, OpenSpec, Task Master, Claude Code and Backlog.md keep their plans.
+_OTHER_TOOLS = re.compile(
+    r"(^|/)(\.cursor/plans|\.claude/plans|specs|\.specify|\.kiro|openspec|\.taskmaster|backlog)/|\.plan\.md$",
+    re.IGNORECASE,
+)
 _FOLDERS = ("", "*/", ".*/rules/")
 
 
@@ -24,6 +30,11 @@ def find_unconverted(project: Project) -> list[Path]:
 
 def is_rule_file(path: Path) -> bool:
     return any(path.match(name) for name in (*RULE_FILES, "AGENTS.md", "CLAUDE.md"))
+
+
+def is_another_tools_plan(name: str) -> bool:
+    """Tell by the path from the project's root. A file that is called a scratchpad is one, wherever it is."""
+    return bool(_OTHER_TOOLS.search(name)) and "scratchpad" not in Path(name).name.lower()
 
 
 def _is_old(path: Path) -> bool:

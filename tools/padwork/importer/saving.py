@@ -3,79 +3,118 @@
 import json
 import os
 import re
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from padwork.importer.convert import Conversion, convert
-from padwork.importer.places import RULE_FILES, find_unconverted, is_rule_file
+from padwork.importer.convert import convert
+from padwork.importer.places import RULE_FILES, find_unconverted, is_another_tools_plan, is_rule_file
+from padwork.importer.report import archive_entry, report
 from padwork.importer.sections import split_rules
 from padwork.scratchpad.archive import append_to_archive
 from padwork.scratchpad.outline import MARKER, TEMPLATE
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.store import Store, is_converted, refuse_unattended
-from padwork.scratchpad.text import escape
 from padwork.scratchpad.versions import digest
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.files import MAX_BYTES, newline_of, read_if_there, read_text, write_text
 from padwork.workspace.project import Project
 from padwork.workspace.reply import Reply
 from padwork.workspace.settings import SETTINGS_FILE
 from padwork.workspace.text import size
 
-_CONFLICTS_SHOWN = 20
 _FILE_SETTING = re.compile(r"""^[ \t]*["']?file["']?[ \t]*=[ \t]*(?:"(?:[^"\\]|\\.)*"|'[^']*')""", re.I | re.M)
 
 
+class _OldFile(NamedTuple):
+    path: Path
+    name: str
+    text: str
+    scratchpad: str
+    """The part of the text that is converted."""
+    rules: str | None
+    """The part that stays, if it is a rule file. Any other file is converted where it is."""
+
+    @property
+    def copy(self) -> str:
+        return _copy_of(self.path, self.text)
+
+
 def import_scratchpad(project: Project, file: Path | None, dry_run: bool, tell: Callable[[str], None]) -> Reply:
-    path = _named(project, file) if file else _obvious(project)
-    name = _name(project, path)
-    old = read_text(project.file(name))
-    rules, source = _split(path, old)
-    if is_converted(source):
-        said = f"{name} {'is in the present format already' if source.strip() else 'holds no scratchpad to import'}"
-        return Reply(f"{said}; nothing changed.\nNext: `pad status`.", {"file": name, "imported": False})
-    target, copy = path if rules is None else project.scratchpad, _copy_of(path, old)
+    """Convert `file`, or the one old scratchpad that the project has. Whatever is refused changes nothing."""
+    old = _read(project, _named(project, file) if file else _obvious(project))
+    if is_converted(old.scratchpad):
+        said = "is in the present format already" if old.scratchpad.strip() else "holds no scratchpad to import"
+        return Reply(f"{old.name} {said}; nothing changed.\nNext: `pad status`.", {"file": old.name, "imported": False})
+    if is_another_tools_plan(old.name) and old.path != project.scratchpad:
+        raise _not_a_scratchpad(project, old, "is another tool's plan")
     present = read_if_there(project.scratchpad)
-    is_written = rules is not None and copy in present
-    if project.scratchpad != path and not is_written and _is_in_use(present, rules is None):
-        fix = f"move {project.scratchpad_name} away to import {name} in its place."
-        raise PadError(f"This project's scratchpad is {project.scratchpad_name}, which is not empty.", fix)
-    result = convert(source, _ids(project), f"<!-- Imported. The original is {copy} -->")
-    if not (result.tasks or result.lessons or target == project.scratchpad or "scratch" in path.name.lower()):
-        raise PadError(f"{name} has no task and no lesson, so it is left as it is.", "name your scratchpad.")
-    conflicts = "".join(f"Conflict: {escape(conflict)}\n\n" for conflict in result.conflicts)
-    archived = f"# Imported: old text of {copy}\n\n{conflicts}{result.left_over}\n"
+    _refuse_to_displace(project, old, present)
+    result = convert(old.scratchpad, _ids(project), f"<!-- Imported. The original is {old.copy} -->")
+    if not result.tasks:
+        raise _not_a_scratchpad(project, old, "has no task that Padwork can find")
+    archived = archive_entry(result, old.copy) if result.left_over else ""
     if max(size(result.text), size(f"{read_if_there(project.archive)}{MARKER}\n\n{archived}")) > MAX_BYTES:
-        raise PadError(f"{name} would convert to more than 20 MB.", "move the older part of it to another file.")
-    report = _report(result, name, _name(project, target), copy)
+        cause = f"{old.name} would convert to more than 20 MB."
+        raise PadError(cause, "move the older part of it to another file.", ErrorKind.TOO_LARGE)
+    target = old.name if old.rules is None else project.scratchpad_name
+    reply = report(result, old.name, target, old.copy)
     if dry_run:
-        tell(f"{report.text}\nThat was a dry run: nothing was written.\nNext: the same without --dry-run.")
-        return Reply(result.text.rstrip("\r\n"), report.data | {"imported": False, "text": result.text})
+        tell(f"{reply.text}\nThat was a dry run: nothing was written.\nNext: the same without --dry-run.")
+        return Reply(result.text.rstrip("\r\n"), reply.data | {"imported": False, "text": result.text})
     refuse_unattended()
+    project.require_writable()
     with project.journal.lock():
-        write_text(project.root / copy, old)
-        if result.left_over and archived not in read_if_there(project.archive):
-            append_to_archive(project, archived)
-        if target != project.scratchpad:
-            _set_file(project, _name(project, target))
-        if rules is not None and not is_written:
-            _replace(target, present, result.text)
-        _replace(path, old, result.text if rules is None else rules + _pointer(project, old))
-        project.journal.record("imported", text=report.text.partition("\n")[0])
+        _save(project, old, present, result.text, archived)
+        project.journal.record("imported", text=reply.text.partition("\n")[0])
     Store(Project(project.root), tell).read()  # from here on, losses are noticed
+    return reply._replace(text=f"{reply.text}\nNext: {_next_step(old)}")
+
+
+def _save(project: Project, old: _OldFile, present: str, new: str, archived: str) -> None:
+    write_text(project.file(old.copy), old.text)
+    if archived not in read_if_there(project.archive):
+        append_to_archive(project, archived)
+    if old.rules is None:
+        if old.path != project.scratchpad:
+            _set_file(project, old.name)
+        _replace(old.path, old.text, new)
+        return
+    if old.copy not in present:
+        _replace(project.scratchpad, present, new)
+    _replace(old.path, old.text, old.rules + _pointer(project, old.text))
+
+
+def _next_step(old: _OldFile) -> str:
     step = "`pad status`. No task has a check yet; the Planner adds them."
-    if rules is not None:
-        step = f"delete any rule in {name} that still tells the agent to plan there; then `pad init` and {step}"
-    return report._replace(text=f"{report.text}\nNext: {step}")
+    if old.rules is None:
+        return step
+    return f"delete any rule in {old.name} that still tells the agent to plan there; then `pad init` and {step}"
+
+
+def _not_a_scratchpad(project: Project, old: _OldFile, why: str) -> PadError:
+    fix = f"`pad request --file {old.name}` keeps it whole, for the Planner to plan from."
+    if old.path == project.scratchpad:
+        fix = "rename it and run `pad init`; then `pad request --file NEW_NAME` keeps it whole for the Planner."
+    return PadError(f"{old.name} {why}, so nothing was changed.", fix, ErrorKind.BAD_INPUT)
+
+
+def _refuse_to_displace(project: Project, old: _OldFile, present: str) -> None:
+    is_half_moved = old.rules is not None and old.copy in present
+    if old.path != project.scratchpad and not is_half_moved and _is_in_use(present, may_be_old=old.rules is None):
+        cause = f"This project's scratchpad is {project.scratchpad_name}, which is not empty."
+        fix = f"`pad request --file {old.name}` adds it to this plan; or move {project.scratchpad_name} away first."
+        raise PadError(cause, fix, ErrorKind.CONFLICT)
 
 
 def _named(project: Project, file: Path) -> Path:
     path = file.absolute().parent.resolve() / file.name
     if not path.is_file():
-        raise PadError(f"There is no file {file}.", "name the scratchpad, as in `pad import docs/scratchpad.md`.")
+        fix = "name the scratchpad, as in `pad import docs/scratchpad.md`."
+        raise PadError(f"There is no file {file}.", fix, ErrorKind.NOT_FOUND)
     if not path.is_relative_to(project.root) or path.is_relative_to(project.root / ".padwork"):
-        raise PadError(f"{file} is not among the files of {project.root}.", "copy it there, and import the copy.")
+        cause = f"{file} is not among the files of {project.root}."
+        raise PadError(cause, "copy it there, and import the copy.", ErrorKind.OUTSIDE_PROJECT)
     return path
 
 
@@ -87,20 +126,22 @@ def _obvious(project: Project) -> Path:
         return next(half_moved, project.scratchpad)
     found = find_unconverted(project) or [project.scratchpad]
     if len(found) > 1:
-        names = ", ".join(_name(project, path) for path in found)
-        raise PadError(f"There are several old scratchpads: {names}.", "name one, as in `pad import FILE`.")
+        cause = f"There are several old scratchpads: {', '.join(_name(project, path) for path in found)}."
+        raise PadError(cause, "name one, as in `pad import FILE`.", ErrorKind.BAD_INPUT)
     if not found[0].is_file():
-        raise PadError(f"Found no scratchpad in {project.root}.", "`pad import FILE` names one; `pad init` makes one.")
+        fix = "`pad import FILE` names one; `pad init` makes one."
+        raise PadError(f"Found no scratchpad in {project.root}.", fix, ErrorKind.NOT_FOUND)
     return found[0]
 
 
-def _split(path: Path, old: str) -> tuple[str | None, str]:
-    """The rules that stay, if it is a rule file, and the text to convert."""
+def _read(project: Project, path: Path) -> _OldFile:
+    name = _name(project, path)
+    text = read_text(project.file(name))
     if not is_rule_file(path):
-        return None, old
-    text = old.lstrip("\ufeff")
-    rules, source = split_rules(text)
-    return old.removesuffix(text) + rules, source
+        return _OldFile(path, name, text, scratchpad=text, rules=None)
+    without_bom = text.lstrip("\ufeff")
+    rules, scratchpad = split_rules(without_bom)
+    return _OldFile(path, name, text, scratchpad, text.removesuffix(without_bom) + rules)
 
 
 def _is_in_use(text: str, may_be_old: bool) -> bool:
@@ -119,11 +160,15 @@ def _ids(project: Project) -> Callable[[], str]:
 
 
 def _set_file(project: Project, name: str) -> None:
-    path, setting = project.root / SETTINGS_FILE, f"file = {json.dumps(name, ensure_ascii=False)}"
+    path = project.file(SETTINGS_FILE)
+    setting = f"file = {json.dumps(name, ensure_ascii=False)}"
     old = read_if_there(path)
     text = old.removeprefix("\ufeff")
-    new, count = _FILE_SETTING.subn(lambda _: setting, text, count=1)
-    write_text(path, old.removesuffix(text) + (new if count else setting + newline_of(text) + text))
+    bom = old.removesuffix(text)
+    new, replaced = _FILE_SETTING.subn(lambda _: setting, text, count=1)
+    if not replaced:
+        new = setting + newline_of(text) + text
+    write_text(path, bom + new)
 
 
 def _pointer(project: Project, old: str) -> str:
@@ -132,21 +177,8 @@ def _pointer(project: Project, old: str) -> str:
 
 def _replace(path: Path, old: str, new: str) -> None:
     if not write_text(path, new, only_if=lambda: read_if_there(path) == old):
-        raise PadError(f"{path.name} was saved during the import, and is left as it is.", "import it again.")
-
-
-def _report(result: Conversion, name: str, target: str, copy: str) -> Reply:
-    states = Counter(task.state for task in result.tasks)
-    tally = ", ".join(f"{count} {state}" for state, count in states.items()) or "none"
-    lines = [f"{name}{f' → {target}' * (target != name)}: tasks: {tally}; lessons: {len(result.lessons)}."]
-    lines += [f"Conflict, and the board wins: {conflict}" for conflict in result.conflicts[:_CONFLICTS_SHOWN]]
-    if len(result.conflicts) > _CONFLICTS_SHOWN:
-        lines.append(f"(Left out: {len(result.conflicts) - _CONFLICTS_SHOWN} more conflicts. The archive lists all.)")
-    plans = f"Earlier plans ({result.old_plans}) and all" if result.old_plans else "All"
-    lines += [f"{plans} reworded text: .padwork/archive.md"] * bool(result.left_over) + [f"The original: {copy}"]
-    tasks = [{"id": task.id, "title": task.title, "state": task.state} for task in result.tasks]
-    data = {"file": target, "imported": True, "copy": copy, "tasks": tasks, "lessons": result.lessons}
-    return Reply("\n".join(lines), data | {"conflicts": result.conflicts, "old_plans": result.old_plans})
+        cause = f"{path.name} was saved during the import, and is left as it is."
+        raise PadError(cause, "import it again.", ErrorKind.CONFLICT)
 
 
 def _copy_of(path: Path, text: str) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from padwork.importer.items import Form, Item
 from padwork.importer.pairing import pair
 from padwork.importer.sections import Section
-from padwork.importer.words import ASIDE, DONE_WHEN, PLACEHOLDER, PROGRESS, TASK_LIST, read_title
+from padwork.importer.words import ASIDE, DONE_WHEN, PROGRESS, TASK_LIST, is_placeholder, read_title
 from padwork.scratchpad.board import CLOSED, State
 from padwork.scratchpad.outline import Part
 
@@ -55,9 +55,11 @@ def _unboxed(sections: list[Section]) -> list[Found]:
     """With no board, breakdown or checkbox: lists named by a state, else each "Task 1", else any list of tasks."""
     by_state = {section for section in sections if read_title(section.title).is_state}
     listed = _tasks(section for section in sections if section in by_state or TASK_LIST.search(section.title))
-    if not by_state and (sorted_by_state := [found for found in listed if found.parent.title.is_state]):
-        return sorted_by_state
-    return list({found.item.numeral: found for found in listed if found.item.title.is_task}.values()) or listed
+    under_a_state = [found for found in listed if found.parent.title.is_state]
+    if under_a_state and not by_state:
+        return under_a_state
+    numbered = {found.item.numeral: found for found in listed if found.item.title.is_task}
+    return list(numbered.values()) or listed
 
 
 def _merge(board: list[Found], outline: list[Found]) -> list[Found]:
@@ -65,26 +67,45 @@ def _merge(board: list[Found], outline: list[Found]) -> list[Found]:
     breakdown = [found for found in outline if not found.is_group]
     pairs = pair([found.item for found in board], [found.item for found in outline])
     twins = {place: outline[index] for place, index in pairs.items()}
-    is_prose = not pairs and not any(found.state or found.item.numeral for found in board)
-    if (breakdown and is_prose) or _sums_up(board, breakdown, twins):
+    if _only_comments(board, breakdown, twins) or _sums_up(board, breakdown, twins):
         return breakdown
-    if twins and len(twins) == len(board) and all(_is_phase_of_tasks(twin) for twin in twins.values()):
+    if twins and len(twins) == len(board) and all(map(_is_phase_of_tasks, twins.values())):
         states = {item: board[place].state for place, twin in twins.items() for item in twin.item.walk()}
         return [_in_phase(found, states.get(found.item)) for found in breakdown]
     tasks = list(board)
-    for place, index in pairs.items():
-        tasks[place] = board[place]._replace(twin=outline[index], state=board[place].state or outline[index].state)
-    start = len(outline)
-    is_in_step = pairs and 3 * len(pairs) >= min(len(board), len(breakdown))
-    if is_in_step and not outline[last := max(pairs.values())].is_group:
-        start = last + len(board) - max(pairs)  # the board's last items may be the next ones, reworded
+    for place, twin in twins.items():
+        tasks[place] = board[place]._replace(twin=twin, state=board[place].state or twin.state)
+    return [*tasks, *_only_in_outline(board, outline, pairs)]
+
+
+def _only_comments(board: list[Found], breakdown: list[Found], twins: dict[int, Found]) -> bool:
+    """Whether the board is prose about the breakdown, with no state, number or task in common."""
+    return bool(breakdown) and not twins and not any(found.state or found.item.numeral for found in board)
+
+
+def _only_in_outline(board: list[Found], outline: list[Found], pairs: dict[int, int]) -> Iterator[Found]:
+    """Yield the tasks that lie beyond the board's reach, and as omitted, the open ones that it passed over."""
+    reach = _reach(board, outline, pairs)
     covered = {item for index in pairs.values() for item in outline[index].item.walk()}
     titles = {found.title for found in board}
     for index, found in enumerate(outline):
-        is_new = not (found.is_group or found.item in covered or found.title in titles)
-        if is_new and (index >= start or found.state is State.TODO):
-            tasks.append(found._replace(is_omitted=index < start))
-    return tasks
+        if found.is_group or found.item in covered or found.title in titles:
+            continue
+        if index >= reach:
+            yield found
+        elif found.state is State.TODO:
+            yield found._replace(is_omitted=True)
+
+
+def _reach(board: list[Found], outline: list[Found], pairs: dict[int, int]) -> int:
+    """Return how far into the outline a board that follows it has come. Any other board stands for all of it."""
+    task_count = sum(not found.is_group for found in outline)
+    if not pairs or 3 * len(pairs) < min(len(board), task_count):
+        return len(outline)
+    last = max(pairs.values())
+    if outline[last].is_group:
+        return len(outline)
+    return last + len(board) - max(pairs)  # the board's last items may be the next ones, reworded
 
 
 def _is_phase_of_tasks(found: Found) -> bool:
@@ -135,16 +156,33 @@ def _under(parent: Item, section: Section, state: State | None, group: str) -> I
     has_boxes = any(item.box is not None for item in items)
     for item in items:
         title = item.title
-        own, name = title.state or _stated(item), f"{title.label} {title.text}".strip()
-        if _is_group(item):
-            if is_named := bool(title.text or title.is_phase):
-                yield Found(item, section, own, parent, group, is_group=True)
-            yield from _under(item, section, own or state, name if is_named else group)
-        elif (title.text or title.is_task or title.is_phase) and not PLACEHOLDER.fullmatch(item.words):
-            is_listed = (own or not has_boxes) if item.form is Form.BULLET else _heads_task(item)
-            if is_listed or title.is_task or item.box is not None:
-                is_gone = state is State.DROPPED and own is not State.DONE
-                yield Found(item, section, state if is_gone else own or _summed(item) or state, parent, group)
+        own = title.state or _stated(item)
+        if not _is_group(item):
+            if _is_task(item, own, among_boxes=has_boxes):
+                yield Found(item, section, _task_state(item, own, state), parent, group)
+        elif title.text or title.is_phase:
+            yield Found(item, section, own, parent, group, is_group=True)
+            yield from _under(item, section, own or state, f"{title.label} {title.text}".strip())
+        else:
+            yield from _under(item, section, own or state, group)
+
+
+def _is_task(item: Item, state: State | None, *, among_boxes: bool) -> bool:
+    title = item.title
+    if not (title.text or title.is_task or title.is_phase) or is_placeholder(item.words):
+        return False
+    if title.is_task or item.box is not None:
+        return True
+    if item.form is Form.BULLET:
+        return bool(state) or not among_boxes
+    return _heads_task(item)
+
+
+def _task_state(item: Item, own: State | None, of_group: State | None) -> State | None:
+    """A dropped group drops what it left undone. Otherwise the task's own word counts first, then its steps."""
+    if of_group is State.DROPPED and own is not State.DONE:
+        return State.DROPPED
+    return own or _summed(item) or of_group
 
 
 def _entries(parent: Item) -> list[Item]:
@@ -164,7 +202,8 @@ def _heads_task(heading: Item) -> bool:
 
 def _is_group(item: Item) -> bool:
     """A phase or a topic that holds tasks, as against a task that holds its steps."""
-    title, inner = item.title, _entries(item)
+    title = item.title
+    inner = _entries(item)
     if not inner or title.is_task:
         return False
     if not (title.text or title.is_phase) or any(child.title.is_task for child in inner):
@@ -185,4 +224,6 @@ def _summed(item: Item) -> State | None:
     """What its steps amount to."""
     steps = [step.title.state for step in item.walk() if step.box is not None]
     steps = steps or [step.title.state for step in _entries(item)]
-    return None if not any(steps) else State.DONE if all(state in CLOSED for state in steps) else State.TODO
+    if not any(steps):
+        return None
+    return State.DONE if all(state in CLOSED for state in steps) else State.TODO

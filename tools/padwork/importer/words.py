@@ -83,7 +83,8 @@ _STATES = {
     State.DONE: r"done|completed?|finished|fixed|resolved|implemented|已?完成|completad[oa]s?|conclu[ií]d[oa]s?|hecho"
     r"|feito|(?:выполнен|заверш[её]н|готов)\w{0,3}",
 }
-_TICKS, _OPEN = "✅✔✓☑", "🔄⏳🚧⬜☐🔲⏸❌🟡"
+_TICKS = "✅✔✓☑"
+_OPEN = "🔄⏳🚧⬜☐🔲⏸❌🟡"
 EMOJI = "\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\ufe0f\u200d\u20e3\U0001f000-\U0001faff"
 MARKS = _TICKS + _OPEN
 _STATE = "|".join(f"(?P<{state}>{words})" for state, words in _STATES.items())
@@ -124,11 +125,17 @@ class Title(NamedTuple):
         return bool(self.state) and not (self.text or self.is_phase or self.is_task)
 
 
+def is_placeholder(text: str) -> bool:
+    """Whether it only holds a place, as "None yet" does."""
+    return bool(PLACEHOLDER.fullmatch(text[:LONGEST]))
+
+
 def plain(markdown: str) -> str:
-    """A line less its emphasis, which would only come back as backslashes."""
+    """Return the line less its emphasis."""
 
     def inner(found: re.Match[str]) -> str:
-        return _EMPHASIS.sub(inner, text) if (text := found[2] or found[4]) else found[0]
+        emphasised = found[2] or found[4]
+        return _EMPHASIS.sub(inner, emphasised) if emphasised else found[0]
 
     return unescape(_EMPHASIS.sub(inner, markdown[: LONGEST * 4]) + markdown[LONGEST * 4 :])
 
@@ -140,35 +147,59 @@ def bare(markdown: str) -> str:
 
 def read_title(markdown: str, box: str | None = None) -> Title:
     line = " ".join(plain(markdown[:LONGEST]).split())
-    number = _NUMBER.match(unnumbered := line.lstrip(f"{MARKS}\ufe0f "))
-    text, states = _take_states(unnumbered[number.end() :] if number else line)
-    if not number and (number := _NUMBER.match(text)):
-        text = text[number.end() :]
-    if number and number[0].rstrip()[-1].isdigit() and not number["bare"] and text[:1].islower():
-        text = number[0] + text  # "Phase 2 is deployed"
+    number, text, states = _take_number_and_states(line)
     states += [state for state, marks in ((State.TODO, _OPEN), (State.DONE, _TICKS)) if set(marks) & set(line)]
+    state = _state(states, box, struck=markdown.lstrip("*_ ").startswith("~~"))
+    text = text.strip(" :：-–—").replace(" - (", " (")
+    if not number:
+        return Title(text, state, label="", number="", is_phase=False, is_task=False)
     return Title(
-        text.strip(" :：-–—").replace(" - (", " ("),
-        _state(states, box, struck=markdown.lstrip("*_ ").startswith("~~")),
-        number[0].strip(" :：-–—.)") if number else "",
-        (number["number"] or number["bare"] or "").strip(" .:)、") if number else "",
-        bool(number and number["phase"]),
-        bool(number and number["task"]),
+        text,
+        state,
+        label=number[0].strip(" :：-–—.)"),
+        number=(number["number"] or number["bare"] or "").strip(" .:)、"),
+        is_phase=bool(number["phase"]),
+        is_task=bool(number["task"]),
     )
 
 
+def _take_number_and_states(line: str) -> tuple[re.Match[str] | None, str, list[State]]:
+    """Return the line's number, which may stand before or after a state, its remaining words, and its states."""
+    unmarked = line.lstrip(f"{MARKS}\ufe0f ")
+    if number := _NUMBER.match(unmarked):
+        text, states = _take_states(unmarked[number.end() :])
+    else:
+        text, states = _take_states(line)
+        if number := _NUMBER.match(text):
+            text = text[number.end() :]
+    if number and number[0].rstrip()[-1].isdigit() and not number["bare"] and text[:1].islower():
+        text = number[0] + text  # "Phase 2 is deployed"
+    return number, text, states
+
+
 def _take_states(text: str) -> tuple[str, list[State]]:
-    """The text less its emoji and the state words that stand alone, and each state named, strongest first."""
+    """Return the text less its emoji and the state words that stand alone, and each state named, strongest first."""
     masked = re.sub("`[^`]*`", lambda code: "`" * len(code[0]), text)
     said = [found for found in _SAID.finditer(masked) if not _is_subject(found)]
-    for found in reversed(said) if not _ONLY_STATES.fullmatch(text) else ():
-        is_whole = found[0].startswith(("(", "（", "[")) == found[0].endswith((")", "）", "]"))
-        if found["alone"] is not None and is_whole:
-            joint = ": " if found.start() and found[0].endswith(("- ", ":")) else " "
-            text = text[: found.start()].rstrip() + joint + text[found.end() :]
-    text = "" if _ONLY_STATES.fullmatch(text) else " ".join(re.sub(f"[{EMOJI}]", " ", text).split())
     states = [state for state in _STATES if any(found[state] for found in said)]
-    return "" if states and _COUNT.fullmatch(text) else text, states
+    if not _ONLY_STATES.fullmatch(text):
+        for found in reversed(said):
+            text = _without_state(text, found)
+    if _ONLY_STATES.fullmatch(text):
+        return "", states
+    text = " ".join(re.sub(f"[{EMOJI}]", " ", text).split())
+    if states and _COUNT.fullmatch(text):
+        return "", states
+    return text, states
+
+
+def _without_state(text: str, said: re.Match[str]) -> str:
+    """Cut a state word out, if it stands alone and leaves no bracket unmatched."""
+    is_whole = said[0].startswith(("(", "（", "[")) == said[0].endswith((")", "）", "]"))
+    if said["alone"] is None or not is_whole:
+        return text
+    joint = ": " if said.start() and said[0].endswith(("- ", ":")) else " "
+    return text[: said.start()].rstrip() + joint + text[said.end() :]
 
 
 def _is_subject(said: re.Match[str]) -> bool:
@@ -185,4 +216,6 @@ def _state(said: list[State], box: str | None, *, struck: bool) -> State | None:
         return State.DROPPED
     if box is None:
         return next(iter(said), None)
-    return State.DONE if ticked else State.BLOCKED if State.BLOCKED in said else State.TODO
+    if ticked:
+        return State.DONE
+    return State.BLOCKED if State.BLOCKED in said else State.TODO
