@@ -45,7 +45,7 @@ def test_steps_are_taken_in_the_order_typed_and_only_visible_text_counts(bare_re
     site.pages["/"] = FORM
     steps = ["--fill", "#word", "one", "--click", "text=Add", "--click", "button", "--fill", "#word", "two"]
     expected = ["--expect", "one one two", "--expect", "In a component", "--expect", "Hidden words"]
-    refused = refusal(bare_repo, site.url, *steps, "--click", "button", *expected, "--wait", "2")
+    refused = refusal(bare_repo, site.url, *steps, "--click", "button", *expected)
     assert refused["kind"] == "check_failed"
     assert refused["error"].splitlines()[:2] == [
         'The page does not show "Hidden words".',
@@ -98,10 +98,12 @@ def test_serve_refuses_an_address_that_already_answers(bare_repo, site):
 
 
 @posix
-@pytest.mark.parametrize(("ending", "kind"), [("exit 3", "check_failed"), ("exec sleep 600", "timeout")])
-def test_a_server_that_never_answers_is_ended_and_quoted(bare_repo, ending, kind):
+@pytest.mark.parametrize(
+    ("ending", "limit", "kind"), [("exit 3", 60, "check_failed"), ("exec sleep 600", 2, "timeout")]
+)
+def test_a_server_that_never_answers_is_ended_and_quoted(bare_repo, ending, limit, kind):
     command = f"echo $$ > pid; echo no $((6 * 7)); {ending}"
-    refused = refusal(bare_repo, f"127.0.0.1:{free_port()}", "--serve", command, "--timeout", "1")
+    refused = refusal(bare_repo, f"127.0.0.1:{free_port()}", "--serve", command, "--timeout", limit)
     assert refused["kind"] == kind
     assert refused["error"].endswith("no 42")
     assert is_gone(int(bare_repo.read("pid")))

@@ -8,7 +8,7 @@ import os
 import re
 from pathlib import Path
 
-from padwork.llm.variables import Variables, in_repository
+from padwork.llm.variables import in_repository
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.files import MAX_BYTES, read_text
 from padwork.workspace.git import git
@@ -40,7 +40,6 @@ def read_for_model(
     Refuses a file outside `root`, ignored by git, under `.git` or called `.env*`, by its name or through a link.
     """
     path = _allowed_path(root.resolve(), name)
-    Variables(root)  # learns the keys in the .env files, for `redact`
     text = redact(read_text(path)).removeprefix("\ufeff")
     if lines is None and len(text) <= limit:
         return text
