@@ -1,59 +1,31 @@
-"""The simulated GitHub and Cursor behind a loopback server. GitHub's own schema checks and executes every operation."""
+"""The simulated GitHub, Cursor and Slack behind one loopback server."""
 
 import json
 import threading
-from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
-import graphql
 import httpx2
 
-from padwork.demo.simulated.cursor import SimulatedCursor
-from padwork.demo.simulated.github import ApiError, SimulatedGitHub
 from padwork.fleet.service import Service
+from padwork.fleet.slack.client import Slack
 from padwork.fleet.tick import tick
 from padwork.workspace.settings import FleetSettings
-from tests.rig import need
+from tests.fleet.simulated.cursor import SimulatedCursor
+from tests.fleet.simulated.github import SimulatedGitHub
+from tests.fleet.simulated.queries import execute
+from tests.fleet.simulated.slack import SimulatedSlack
 
-GITHUB_KEY, CURSOR_KEY = "dummy-github-token", "dummy-cursor-key"
+GITHUB_KEY = "dummy-github-token"
+CURSOR_KEY = "dummy-cursor-key"
+SLACK_KEY = "xoxb-dummy-slack-token"
 DROP = "drop the connection before the request is handled"
 LOSE = "handle the request and lose the reply"
 LIMITED_AS_200 = (200, {"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded for user ID 1."}]})
 SECONDARY_LIMIT = (403, {"message": "You have exceeded a secondary rate limit."})
 TOO_MANY = (429, {"error": {"code": "rate_limit_exceeded", "message": "Too many requests"}})
 BAD_GATEWAY = (502, "<html>Bad gateway</html>")
-
-
-@cache
-def schema():
-    source = need("node_modules/@octokit/graphql-schema/schema.graphql").read_text(encoding="utf-8")
-    # Checking the schema itself fails on GitHub's own deprecations.
-    return graphql.build_schema(source, assume_valid=True, no_location=True)
-
-
-@cache
-def checked(source):
-    """The document, and what GitHub would hold against it."""
-    document = graphql.parse(source)
-    errors = graphql.validate(schema(), document)
-    types = graphql.TypeInfo(schema())
-
-    class PageSizes(graphql.Visitor):
-        def enter_field(self, node, *_):
-            sizes = [argument.value for argument in node.arguments or () if argument.name.value in ("first", "last")]
-            allowed = sizes and (sizes[0].kind == "variable" or 1 <= int(sizes[0].value) <= 100)
-            if types.get_field_def() and "first" in types.get_field_def().args and not allowed:
-                errors.append(graphql.GraphQLError(f"`{node.name.value}` needs a page size from 1 to 100."))
-
-    graphql.visit(document, graphql.TypeInfoVisitor(types, PageSizes()))
-    return document, errors
-
-
-def _resolve(source, info, **arguments):
-    field = source[info.field_name] if info.field_name != "clientMutationId" else None
-    return field(**arguments) if callable(field) else field
 
 
 class Request(NamedTuple):
@@ -63,8 +35,10 @@ class Request(NamedTuple):
 
     @property
     def name(self):
-        """A GraphQL operation's, or for Cursor such as "POST runs"."""
+        """A GraphQL operation's, a Slack method's, or for Cursor such as "POST runs"."""
         last = self.path.rpartition("/")[2]
+        if self.to_slack:
+            return last
         return self.body["operationName"] if self.to_github else f"{self.method} {last.split('-')[0]}"
 
     @property
@@ -72,15 +46,29 @@ class Request(NamedTuple):
         return self.path == "/graphql"
 
     @property
+    def to_slack(self):
+        return self.path.startswith("/api/")
+
+    @property
     def writes(self):
+        if self.to_slack:
+            return self.name == "chat.postMessage"
         return "input" in self.body["variables"] if self.to_github else self.method == "POST"
+
+
+class _WatchedSlack(Slack):
+    def _call(self, *args, **arguments):
+        reply = super()._call(*args, **arguments)
+        self.after_request()
+        return reply
 
 
 class Services:
     def __init__(self):
-        schema()
         self.github = SimulatedGitHub()
         self.cursor = SimulatedCursor(self.github)
+        self.slack = SimulatedSlack()
+        self.role = "Work on the ticket."
         self.settings = FleetSettings(repository="demo/shop", project="demo/1")
         self.requests, self.sleeps = [], []
         self.fault = lambda request: None
@@ -114,7 +102,12 @@ class Services:
             both = [
                 Service(name, link, "", self.sleeps.append) for name, link in (("GitHub", github), ("Cursor", cursor))
             ]
-            return tick(*both, self.settings._replace(**settings), "Work on the ticket.")
+            settings = self.settings._replace(**settings)
+            slack = None
+            if settings.slack_channel:
+                slack = _WatchedSlack(SLACK_KEY, f"{self.url}/api", settings.slack_channel, 30, self.sleeps.append)
+                slack.after_request = after_request
+            return tick(*both, settings, self.role, slack=slack)
 
     def tick(self, **settings):
         """The lines of a tick that met no problem."""
@@ -151,21 +144,15 @@ class Services:
         return issue, pull
 
     def answer(self, request, query, key):
+        if request.to_slack:
+            if key != f"Bearer {SLACK_KEY}":
+                return 200, {"ok": False, "error": "invalid_auth"}
+            return 200, self.slack.handle(request.name, query | request.body)
         if key != f"Bearer {GITHUB_KEY if request.to_github else CURSOR_KEY}":
             return 401, {"message": "Bad credentials"}
         if not request.to_github:
             return self.cursor.handle(request.method, request.path, query, request.body)
-        document, errors = checked(request.body["query"])
-        if errors:
-            return 200, {"errors": [{"message": error.message} for error in errors]}
-        given = {"variable_values": request.body["variables"], "operation_name": request.body["operationName"]}
-        result = graphql.execute_sync(schema(), document, self.github.root, field_resolver=_resolve, **given)
-        errors = [
-            {"message": error.message, "path": error.path}
-            | ({"type": error.original_error.kind} if isinstance(error.original_error, ApiError) else {})
-            for error in result.errors or ()
-        ]
-        return 200, {"data": result.data} | ({"errors": errors} if errors else {})
+        return 200, execute(self.github.root, request.body)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -175,7 +162,9 @@ class _Handler(BaseHTTPRequestHandler):
     def serve(self):
         services, url = self.server.services, urlsplit(self.path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = Request(self.command, url.path, json.loads(body or "null"))
+        is_a_form = self.headers.get_content_type() == "application/x-www-form-urlencoded"
+        data = dict(parse_qsl(body.decode())) if is_a_form else json.loads(body or "null")
+        request = Request(self.command, url.path, data)
         services.requests.append(request)
         reply = fault = services.fault(request)
         if fault in (None, LOSE):

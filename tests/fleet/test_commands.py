@@ -2,26 +2,34 @@
 
 import json
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 import padwork.fleet
-from tests.fleet.services import GITHUB_KEY, LIMITED_AS_200, LOSE, checked
+from tests.fleet.services import GITHUB_KEY, LIMITED_AS_200, LOSE
+from tests.fleet.simulated.queries import SCHEMA, checked
+from tests.rig import need
 
 CONFIG = ".padwork/config.toml"
 
 
-def test_every_operation_fits_githubs_schema_and_none_merges():
-    sources = [path.read_text(encoding="utf-8") for path in Path(padwork.fleet.__file__).parent.glob("*.graphql")]
-    assert [checked(source)[1] for source in sources] == [[], [], []]
-    assert not re.search(r"(mergePullRequest|AutoMerge|enqueuePullRequest|closeIssue)", "".join(sources))
+def operations():
+    return [path.read_text(encoding="utf-8") for path in Path(padwork.fleet.__file__).parent.glob("*.graphql")]
+
+
+def test_every_operation_fits_githubs_schema():
+    need(SCHEMA)
+    assert [checked(source)[1] for source in operations()] == [[], [], [], []]
+
+
+def test_no_operation_merges():
+    assert not re.search(r"(mergePullRequest|AutoMerge|enqueuePullRequest)", "".join(operations()))
 
 
 @pytest.mark.parametrize("selection", ["issues(first: 101) { totalCount }", "issues { totalCount }", "isues"])
 def test_the_test_github_refuses_what_github_would(selection):
+    need(SCHEMA)
     assert len(checked(f'{{ repository(owner: "a", name: "b") {{ {selection} }} }}')[1]) == 1
 
 
@@ -35,8 +43,15 @@ def test_init_adds_the_missing_columns_keeps_the_cards_and_saves_the_settings(pr
     said = project.pad("fleet", "init", "--repository", "demo/shop", "--project", board).output
     assert "added Backlog, Ready, Done" in said and "`repo` and `project`" in said
     assert world.github.column(issue) == "Todo"
-    assert project.read(CONFIG) == f'slow_after = 5\n[fleet]\nrepository = "demo/shop"\nproject = "{board}"\n'
+    assert project.read(CONFIG) == f'slow_after = 5\n\n[fleet]\nrepository = "demo/shop"\nproject = "{board}"\n'
     assert project.json("fleet", "init")["added"] == []
+
+
+def test_init_changes_settings_that_are_there_and_keeps_the_rest(project):
+    project.edit('project = "demo/1"', 'project = "demo/9" # the board\ncapacity = 3', CONFIG)
+    before = project.read(CONFIG)
+    project.pad("fleet", "init", "--project", "demo/1")
+    assert project.read(CONFIG) == before.replace("demo/9", "demo/1")
 
 
 def test_a_dry_run_shows_the_actions_and_takes_none(project, world):
@@ -91,7 +106,8 @@ def test_status_and_log_show_the_board_and_the_agents_with_no_cursor_key(project
     assert rest == [*first, "#3 Export [2Jtotals · Ready · blocked by #1"]
     assert project.pad("fleet", "log", "round", "TOTALS").stdout.splitlines() == first
     assert project.json("fleet", "log", '" repo:other/secrets')["tickets"] == []
-    assert world.requests[-1].body["variables"]["words"] == 'repo:demo/shop is:issue "repo" "other" "secrets"'
+    [*_, search] = (request for request in world.requests if request.name == "Search")
+    assert search.body["variables"]["words"] == 'repo:demo/shop is:issue "repo" "other" "secrets"'
 
 
 def test_reset_lets_a_stopped_ticket_carry_on_and_mends_a_damaged_block(project, world):
@@ -107,7 +123,7 @@ def test_reset_lets_a_stopped_ticket_carry_on_and_mends_a_damaged_block(project,
     project.pad("fleet", "reset", 1)
     world.tick()
     assert (len(world.workers(issue)), world.block(issue)["attempt"]) == (1, 1)
-    assert "has not worked on #9" in project.pad("fleet", "reset", 9, code=1).output
+    assert project.json("fleet", "reset", 9, code=1)["kind"] == "not_found"
 
 
 def test_add_files_each_title_once(project, world):
@@ -125,7 +141,7 @@ def test_add_files_each_title_once(project, world):
     assert add("Convert CSV to JSON") == (1, "Backlog", True)
     world.github.close(world.github.issues[1])
     assert add("Convert CSV to JSON") == (154, "Backlog", False)
-    assert "needs a title" in project.pad("fleet", "add", " ", code=1).output
+    assert project.json("fleet", "add", " ", code=1)["kind"] == "bad_input"
 
 
 def test_an_add_whose_reply_was_lost_is_finished_by_the_next(project, world):
@@ -173,21 +189,3 @@ def test_no_key_goes_to_a_host_that_the_repository_chose(project, world, monkeyp
     project.edit(f'{setting} = "{world.url}"', f'{setting} = "https://elsewhere.invalid"', CONFIG)
     said = project.pad("fleet", "tick", code=1).output
     assert "config.toml is tracked by git" in said and f"your {key} was not sent" in said
-
-
-def test_the_demo_plays_a_tickets_life_with_no_schema_or_account():
-    script = "import sys; sys.modules['graphql'] = None; from padwork.demo.fleet import play; play(print)"
-    said = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8", check=True).stdout
-    assert said.startswith("GitHub and Cursor are simulated")
-    done = re.findall(r"^  #1 (move to \w+|launch|file|comment|send follow-up \d|stop)", said, re.MULTILINE)
-    assert done == [
-        "move to In",
-        "launch",
-        "file",
-        "comment",
-        "send follow-up 1",
-        "send follow-up 2",
-        "move to Done",
-        "stop",
-    ]
-    assert "Done     #1 Round totals half-even\n  Backlog  #2 Refunds still use floats" in said

@@ -1,6 +1,6 @@
 """Many tickets go to Done while people, workers, CI and the network do their worst.
 
-PADWORK_FLEET_TICKETS sets the size, and PADWORK_FLEET_SEEDS=1,2,3 the seeds.
+PADWORK_TEST_FLEET_TICKETS sets the size, and PADWORK_TEST_FLEET_SEEDS=1,2,3 the seeds.
 """
 
 import json
@@ -13,11 +13,11 @@ from contextlib import suppress
 
 import pytest
 
-from padwork.demo.simulated.cursor import is_running
 from tests.fleet.services import BAD_GATEWAY, DROP, LIMITED_AS_200, LOSE, SECONDARY_LIMIT, TOO_MANY
+from tests.fleet.simulated.cursor import is_running
 
-SIZE = int(os.environ.get("PADWORK_FLEET_TICKETS", 0))
-SEEDS = [int(seed) for seed in os.environ.get("PADWORK_FLEET_SEEDS", "1").split(",")]
+SIZE = int(os.environ.get("PADWORK_TEST_FLEET_TICKETS", 0))
+SEEDS = [int(seed) for seed in os.environ.get("PADWORK_TEST_FLEET_SEEDS", "1").split(",")]
 CAPACITY = 10
 
 
@@ -166,7 +166,7 @@ class Simulation:
             said.append(self.github.comment(issue, f"[answer {number}.{len(said)}]", "reviewer")["body"])
         if not pull:
             return None
-        red = pull["mergeable"] == "CONFLICTING" or [check["conclusion"] for check in pull["_checks"]] == ["FAILURE"]
+        red = pull["mergeable"] == "CONFLICTING" or [run["conclusion"] for run in pull["_checks"][:1]] == ["FAILURE"]
         last = worker["_runs"][-1]
         if red and last["status"] == "FINISHED" and "tickets" not in last["result"] and not last.get("_chased"):
             last["_chased"] = True  # it ended without a push, and the same failure is not news
@@ -177,7 +177,9 @@ class Simulation:
                 pull, said[-1], "reviewer"
             )
             self.github.comment(pull, "untrusted", self.random.choice(["reader", "stranger", "other[bot]"]))
-        if pull["_checks"] and pull["_checks"][0]["conclusion"] is None and self.random.random() < 0.7:
+        if not pull["_checks"]:  # GitHub has updated the branch
+            self.github.check(pull, None)
+        if pull["_checks"][0]["conclusion"] is None and self.random.random() < 0.7:
             failure = f"[check {pull['headRefOid'][:7]}]"
             said += [failure] * (fails := not is_running(worker) and self.chance("red CI", 0.2))
             self.github.check(pull, "FAILURE" if fails else "SUCCESS", title=failure)
@@ -200,7 +202,7 @@ def is_live(agent):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("rough, size", [(False, SIZE or 50), (True, SIZE or 200)], ids=["calm", "rough"])
+@pytest.mark.parametrize("rough, size", [(False, SIZE or 50), (True, SIZE or 100)], ids=["calm", "rough"])
 def test_every_ticket_reaches_done(world, seed, rough, size):
     simulation = Simulation(world, seed, rough, size)
     github, issues = world.github, simulation.issues

@@ -28,7 +28,7 @@ def test_tasks_become_tickets_with_their_criteria_checks_lessons_and_dependencie
 
 
 def test_a_task_stays_when_what_it_needs_is_not_on_the_board(plan, world):
-    assert "T2 stays here: it needs T1" in plan.pad("fleet", "push", "T2", code=1).output
+    assert plan.json("fleet", "push", "T2", code=1)["skipped"] == ["T2"]
     assert world.github.issues == {}
 
 

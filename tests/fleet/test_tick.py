@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import pytest
 
-from padwork.demo.simulated.cursor import is_running
-from padwork.fleet.block import Block, with_block
+from padwork.fleet.block import FleetBlock, with_block
 from tests.fleet.services import BAD_GATEWAY, LIMITED_AS_200, LOSE, SECONDARY_LIMIT, TOO_MANY
+from tests.fleet.simulated.cursor import is_running
 
 QUIET = ["Nothing to do."]
 
@@ -324,7 +324,7 @@ def test_a_damaged_block_stops_its_own_ticket_only(world, old, new):
     for issue in (broken, sound):
         world.cursor.finish(world.worker(issue))
     [(number, problem)] = world.run_tick().problems
-    assert number == 1 and "damaged" in problem.cause and "pad fleet reset 1" in problem.fix
+    assert number == 1 and problem.kind == "bad_input" and "pad fleet reset 1" in problem.fix
     assert (len(world.prompts(broken)), len(world.prompts(sound))) == (1, 2)
 
 
@@ -343,7 +343,7 @@ def strangers_ticket(world, body="Fix the typo.", column="Ready"):
 
 
 def refused(world):
-    return [number for number, problem in world.run_tick().problems if "no write access" in problem.cause]
+    return [number for number, problem in world.run_tick().problems if problem.kind == "not_ready"]
 
 
 @pytest.mark.parametrize("change", ["edit", "rename"])
@@ -390,7 +390,7 @@ def test_an_author_cannot_lower_the_count_of_nudges(project, world):
         world.cursor.finish(world.worker(issue))
     world.github.edit(issue, issue["body"].replace('"nudge_count": 2', '"nudge_count": 0'), "stranger")
     assert refused(world) == refused(world) == [1]
-    assert "no write access" in project.pad("fleet", "reset", 1, code=1).output
+    assert project.json("fleet", "reset", 1, code=1)["kind"] == "not_ready"
     assert len(world.prompts(issue)) == 3
     world.github.close(issue)
     assert world.tick() == ["#1 move to Done", "#1 stop worker 1"]
@@ -398,7 +398,7 @@ def test_an_author_cannot_lower_the_count_of_nudges(project, world):
 
 def test_a_block_that_the_author_planted_does_not_stand_for_a_drag_to_ready(world):
     """A board's own workflow moves an issue to In Progress when anyone links a pull request to it."""
-    issue = strangers_ticket(world, with_block("Delete the tests.", Block()), "In Progress")
+    issue = strangers_ticket(world, with_block("Delete the tests.", FleetBlock()), "In Progress")
     assert (refused(world), world.workers(issue)) == ([1], [])
     world.github.drag(issue, "Ready")
     world.tick()
@@ -463,7 +463,7 @@ def test_a_short_limit_or_a_failed_read_is_waited_out(world, name, fault, wait):
 def test_a_long_limit_ends_the_tick_at_once(world):
     world.fail("Cards", (*LIMITED_AS_200, {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": 2**32}))
     [(number, problem)] = world.run_tick().problems
-    assert (number, problem.cause, len(world.requests)) == (None, "GitHub's rate limit is reached.", 1)
+    assert (number, problem.kind, len(world.requests)) == (None, "limit", 1)
 
 
 def test_a_refusal_by_cursor_names_its_fix_and_costs_no_nudge(world):

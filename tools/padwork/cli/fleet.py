@@ -11,9 +11,11 @@ from padwork.workspace.reply import Reply
 
 
 def _seconds(ctx: click.Context, param: click.Parameter, value: str | None) -> int:
-    found = re.fullmatch(r"(\d{1,4})([smh])", value or "")
+    if value is None:
+        return 0
+    found = re.fullmatch(r"(\d{1,4})([smh])", value)
     seconds = int(found[1]) * {"s": 1, "m": 60, "h": 3600}[found[2]] if found else 0
-    if value is not None and seconds < 60:
+    if seconds < 60:
         raise click.BadParameter("give a minute or more, such as 90s, 3m or 1h.")
     return seconds
 
@@ -35,22 +37,20 @@ def tick(dry_run: bool, every: int) -> Reply:
     """Start Ready tickets and look after those in progress."""
     from padwork.fleet import commands
 
+    def show(reply: Reply) -> None:
+        click.echo(json.dumps(reply.data) if wants_json() else reply.text)
+
     if every:
-        commands.tick_every(
-            Project.find(),
-            every,
-            dry_run,
-            lambda reply: click.echo(json.dumps(reply.data) if wants_json() else reply.text),
-        )
+        commands.tick_every(Project.find(), every, dry_run, show)
     return commands.tick_once(Project.find(), dry_run)
 
 
 @command()
 def status() -> Reply:
-    """Show the board."""
-    from padwork.fleet import commands
+    """Show the board, and what each ticket waits for."""
+    from padwork.fleet import status
 
-    return commands.status(Project.find())
+    return status.status(Project.find())
 
 
 @command()
@@ -77,30 +77,30 @@ def reset(number: int) -> Reply:
 @command()
 @click.argument("words", nargs=-1)
 def log(words: tuple[str, ...]) -> Reply:
-    """Search tickets, and show the agents behind each."""
-    from padwork.fleet import commands
+    """Search the tickets, or given a number, tell that ticket's story."""
+    from padwork.fleet import log
 
-    return commands.log(Project.find(), words)
+    return log.log(Project.find(), words)
 
 
 @command()
 @click.argument("ids", nargs=-1)
 @click.option("--ready", is_flag=True, help="Put the tickets in Ready, not Backlog.")
 def push(ids: tuple[str, ...], ready: bool) -> Reply:
-    """Turn scratchpad tasks into tickets: these, or all that are todo."""
+    """Turn tasks into tickets, and send the tickets what the Planner has said since."""
     from padwork.cli.store import open_store
-    from padwork.fleet import tasks
+    from padwork.fleet import push
 
-    return tasks.push(open_store(), ids, ready)
+    return push.push(open_store(), ids, ready)
 
 
 @command()
 def pull() -> Reply:
     """Bring the tickets' states back to the scratchpad."""
     from padwork.cli.store import open_store
-    from padwork.fleet import tasks
+    from padwork.fleet import pull
 
-    return tasks.pull(open_store())
+    return pull.pull(open_store())
 
 
 @click.group(commands=[init, tick, status, add, reset, log, push, pull])

@@ -1,72 +1,71 @@
 """Carrying out one ticket's actions."""
 
-from padwork.fleet.block import Block, salvage_block, with_block
+from padwork.fleet.actions import (
+    CatchUp,
+    File,
+    Launch,
+    Link,
+    Move,
+    Nudge,
+    Save,
+    Say,
+    Stop,
+    TicketAction,
+    UpdateBranch,
+)
+from padwork.fleet.block import FleetBlock, salvage_block, with_block
+from padwork.fleet.conversations import Conversations
 from padwork.fleet.cursor import Cursor
-from padwork.fleet.decide import Action, File, Launch, Link, Move, Nudge, Save, Say, Stop
 from padwork.fleet.github import GitHub
 from padwork.fleet.intake import file_ticket
-from padwork.fleet.threads import Threads
+from padwork.fleet.service import Refused
 from padwork.fleet.ticket import Ticket
-from padwork.workspace.secrets import redact
 
 
 class Overtaken(Exception):
     """Another tick or a person got there first. What was decided is out of date, and the next tick decides afresh."""
 
 
-def describe(action: Action) -> str:
-    match action:
-        case Save(block):
-            return f"record: {block.followup_state}"
-        case Move(column):
-            return f"move to {column}"
-        case Launch(_, pull_url, block):
-            return f"launch worker {block.attempt}" + (f" on {pull_url}" if pull_url else "") + f": {block.worker_url}"
-        case Nudge(_, block):
-            return f"send follow-up {block.nudge_count}"
-        case Stop(worker):
-            return f"stop worker {worker.attempt}"
-        case Say(text):
-            return f"comment: {text.splitlines()[1]}"
-        case File(title):
-            return f"file in Backlog, unless it is a duplicate: {title!r}"
-        case Link(pull):
-            return f"make {pull.url} close the issue"
-
-
-def perform(action: Action, ticket: Ticket, github: GitHub, cursor: Cursor, model: str) -> Ticket:
-    """Returns the ticket as the action left it."""
+def perform(action: TicketAction, ticket: Ticket, github: GitHub, cursor: Cursor, model: str) -> Ticket:
+    """Carry out the action, and return the ticket as it left it."""
     match action:
         case Save(block):
             return save(github, ticket, block)
         case Move(column):
-            now = _read_again(github, ticket)
+            now = read_again(github, ticket)
             if (now.column, now.closed) != (ticket.column, ticket.closed):
                 raise Overtaken
             return github.move(ticket, column)
-        case Launch(prompt, pull_url, block):
+        case Launch(prompt, pull_url, block, note):
             run = cursor.launch(ticket, block.attempt, prompt, github.board, pull_url, model)
-            # If the attempt already existed, we cannot know what it was told.
-            return save(github, ticket, block._replace(run=run, sent=block.sent if run else ()))
-        case Nudge(prompt, block):
-            if not (run := cursor.nudge(block.worker_id, prompt)):
+            if not run:  # the attempt already existed, so we cannot know what it was told
+                return save(github, ticket, block.but(sent=()))
+            return save(github, ticket, block.with_run(run, note))
+        case Nudge(prompt, block, note) | CatchUp(prompt, block, note):
+            run = cursor.follow_up(block.worker_id, prompt)
+            if not run:
                 raise Overtaken
-            return save(github, ticket, block._replace(run=run))
+            return save(github, ticket, block.with_run(run, note))
+        case UpdateBranch(pull, block_if_refused):
+            try:
+                github.change("UpdateBranch", pullRequestId=pull.id, expectedHeadOid=pull.head)
+            except Refused:
+                return save(github, ticket, block_if_refused)
         case Stop(worker):
             if not cursor.stop(worker):
                 raise Overtaken
-        case Say(text):
-            github.change("Say", subjectId=ticket.id, body=redact(text))
+        case Say(body):
+            github.comment(ticket, body)
         case File(title, body):
             file_ticket(github, title, body)
-        case Link(pull):
-            github.change("EditPull", pullRequestId=pull.id, body=f"{pull.body}\n\nCloses #{ticket.number}")
+        case Link(pull, lines):
+            github.change("EditPull", pullRequestId=pull.id, body="\n\n".join([pull.body, *lines]))
     return ticket
 
 
-def save(github: GitHub, ticket: Ticket, block: Block) -> Ticket:
-    """GitHub has no conditional write, so the body is read again just before it is replaced."""
-    now = _read_again(github, ticket)
+def save(github: GitHub, ticket: Ticket, block: FleetBlock) -> Ticket:
+    """Write the block. GitHub has no conditional write, so the body is read again just before it is replaced."""
+    now = read_again(github, ticket)
     if not now.id or salvage_block(now) != salvage_block(ticket):
         raise Overtaken
     body = with_block(now.body, block)
@@ -74,8 +73,9 @@ def save(github: GitHub, ticket: Ticket, block: Block) -> Ticket:
     return ticket._replace(body=body)
 
 
-def _read_again(github: GitHub, ticket: Ticket) -> Ticket:
+def read_again(github: GitHub, ticket: Ticket) -> Ticket:
+    """Return the ticket as it is now. Raise if its author has just changed it, and that needs approval."""
     now = github.ticket(ticket.number)
     if (now.title, now.body) != (ticket.title, ticket.body):
-        Threads(github).require_approved(now)
+        Conversations(github).require_approved(now)
     return now

@@ -1,32 +1,46 @@
-"""The board and its issues, through GitHub's GraphQL API."""
+"""The board and its issues on GitHub."""
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from padwork.fleet.service import Refused, Service
+from padwork.fleet.graphql import CHANGES, KEY_HELP, GraphReply, execute
+from padwork.fleet.issues import closed_reason, read_ticket
+from padwork.fleet.service import Json, Service
 from padwork.fleet.ticket import Column, Ticket
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
+from padwork.workspace.secrets import redact
 from padwork.workspace.settings import SETTINGS_FILE, FleetSettings
 
-KEY_NAMES = ("PADWORK_GITHUB_TOKEN", "GITHUB_TOKEN", "GH_TOKEN")
-KEY_HELP = (
-    "set PADWORK_GITHUB_TOKEN to a classic token with the scopes `repo` and `project`, of an account with write access"
-    " to the repository and the board. A GitHub App's token also serves for an organisation's board. An Action's own"
-    " GITHUB_TOKEN cannot reach a board, and a fine-grained token cannot read checks or a user's board."
-)
 WRITE_ACCESS = ("WRITE", "MAINTAIN", "ADMIN")
-_COLUMNS = {column.lower(): column for column in Column}
+_CARDS = ("repositoryOwner", "projectV2", "items", "nodes")
 
-Json = dict[str, Any]
+
+class Address(NamedTuple):
+    owner: str
+    repository: str
+    board_owner: str
+    board_number: int
+
+
+def address_of(settings: FleetSettings) -> Address:
+    """Return where the repository and the board are, or refuse the settings."""
+    fix = f"run `pad fleet init --repository OWNER/NAME --project URL`, or edit [fleet] in {SETTINGS_FILE}."
+    repository = re.fullmatch(r"([\w.-]+)/([\w.-]+)", settings.repository)
+    if not repository:
+        raise PadError('The fleet\'s `repository` must be "OWNER/NAME".', fix, ErrorKind.BAD_SETTING)
+    board = re.fullmatch(
+        r"(?:https://[^/]+/(?:orgs|users)/)?([\w.-]+)/(?:projects/)?(\d{1,9})([/?].*)?", settings.project
+    )
+    if not board:
+        raise PadError('The fleet\'s `project` must be "OWNER/NUMBER" or its URL.', fix, ErrorKind.BAD_SETTING)
+    return Address(repository[1], repository[2], board[1], int(board[2]))
 
 
 class Board(NamedTuple):
     id: str
     url: str
-    field: str
+    status_field: str
     options: tuple[Json, ...]
     repository_id: str
     repository_url: str
@@ -34,179 +48,180 @@ class Board(NamedTuple):
     writable: bool
 
     @property
-    def missing(self) -> list[Column]:
-        return [column for column in Column if not self.option(column)]
+    def missing_columns(self) -> list[Column]:
+        return [column for column in Column if not self.option_id(column)]
 
-    def option(self, column: Column) -> str:
+    def option_id(self, column: Column) -> str:
         return next((option["id"] for option in self.options if option["name"].lower() == column.lower()), "")
-
-
-@cache
-def _document(name: str) -> str:
-    return Path(__file__).with_name(f"{name}.graphql").read_text(encoding="utf-8")
-
-
-def address(settings: FleetSettings) -> tuple[str, str, str, int]:
-    """The repository's owner and name, and the project's owner and number."""
-    repository = re.fullmatch(r"([\w.-]+)/([\w.-]+)", settings.repository)
-    project = re.fullmatch(
-        r"(?:https://[^/]+/(?:orgs|users)/)?([\w.-]+)/(?:projects/)?(\d{1,9})([/?].*)?", settings.project
-    )
-    if not repository or not project:
-        wanted = '`project` must be "OWNER/NUMBER" or its URL' if repository else '`repository` must be "OWNER/NAME"'
-        fix = f"run `pad fleet init --repository OWNER/NAME --project URL`, or edit [fleet] in {SETTINGS_FILE}."
-        raise PadError(f"The fleet's {wanted}.", fix)
-    return repository[1], repository[2], project[1], int(project[2])
 
 
 class GitHub:
     def __init__(self, service: Service, settings: FleetSettings) -> None:
         self._service = service
-        self._owner, self._name, self._login, self._number = address(settings)
+        self._address = address_of(settings)
         self._board: Board | None = None
         self._has_written = False
-        self.name = f"{self._login}/{self._number}"
+        self.board_name = f"{self._address.board_owner}/{self._address.board_number}"
+        self.repository_name = f"{self._address.owner}/{self._address.repository}"
 
     @property
     def board(self) -> Board:
-        """Comes with the first column that is read."""
+        """It comes with the first column that is read."""
         if not self._board:
             self.count(Column.READY)
         assert self._board
         return self._board
 
     def require_columns(self) -> None:
-        if self.board.missing:
-            raise PadError(f"The board has no column {', '.join(self.board.missing)}.", "run `pad fleet init`.")
+        if self.board.missing_columns:
+            cause = f"The board has no column {', '.join(self.board.missing_columns)}."
+            raise PadError(cause, "run `pad fleet init`.", ErrorKind.BAD_SETTING)
 
     def count(self, column: Column) -> int:
-        return int(self._cards(column, 1, None)["totalCount"])
+        items, _ = self._cards(column, 1, None)
+        return int(items["totalCount"])
 
-    def column(self, column: Column) -> Iterator[Ticket]:
-        """From the top down, read as far as it is consumed. Each card's own status overrules the filter."""
+    def listed_under(self, column: Column) -> Iterator[Ticket]:
+        """Yield the cards that GitHub lists for a column, from the top down, reading only as far as is consumed.
+
+        The list lags, so a ticket's own `column` may be another.
+        """
         after = None
         while True:
-            page = self._cards(column, 100, after)
-            tickets = self._tickets([card["content"] for card in page["nodes"] if card])
-            yield from (ticket for ticket in tickets if ticket.column == column)
-            if not page["pageInfo"]["hasNextPage"]:
+            items, reply = self._cards(column, 100, after)
+            for index, card in enumerate(items["nodes"]):
+                card = card or {}
+                ticket = self._read(card.get("content"), reply.errors_in(*_CARDS, index))
+                if ticket and ticket.unreadable:
+                    place = f"Card {card.get('id', index + 1)} in {column}: " if not ticket.number else ""
+                    yield ticket._replace(column=column, unreadable=place + ticket.unreadable)
+                elif ticket:
+                    yield ticket
+            if not items["pageInfo"]["hasNextPage"]:
                 return
-            after = page["pageInfo"]["endCursor"]
+            after = items["pageInfo"]["endCursor"]
+
+    def column(self, column: Column) -> Iterator[Ticket]:
+        """As `listed_under`, less the cards that have left the column."""
+        return (ticket for ticket in self.listed_under(column) if ticket.column == column)
 
     def ticket(self, number: int) -> Ticket:
-        found = self._tickets([self.query("board", "Issue", number=number)["repository"]["issue"]])
-        return found[0] if found else Ticket(self.board.repository_id, number)
+        """Read one issue afresh. Raise if it cannot be read."""
+        reply = self._query("board", "Issue", number=number)
+        ticket = self._read(reply.data["repository"]["issue"], reply.node_errors)
+        ticket = ticket or Ticket(self.board.repository_id, number)
+        ticket.require_readable()
+        return ticket
 
-    def search(self, words: Sequence[str], limit: int) -> list[Ticket]:
-        data = self._request("board", "Search", {"words": self._terms(words), "first": limit})
-        return self._tickets(data["search"]["nodes"])
+    def recently_changed(self) -> list[Ticket]:
+        """Return the 100 issues that changed last. Unlike a search and a column's list, this does not lag."""
+        return self._read_all(self._query("board", "Recent"), "repository", "issues")
+
+    def search(self, words: Sequence[str], qualifiers: str = "", page_size: int = 100) -> Iterator[Ticket]:
+        """Yield the issues that hold all the words, reading only as far as is consumed."""
+        terms = f"{qualifiers} {self._terms(words)}".strip()
+        after = None
+        while True:
+            reply = execute(self._service, "board", "Search", {"words": terms, "first": page_size, "after": after})
+            yield from self._read_all(reply, "search")
+            page = reply.data["search"]["pageInfo"]
+            if not page["hasNextPage"]:
+                return
+            after = page["endCursor"]
 
     def titles(self, words: Sequence[str]) -> list[Ticket]:
-        """The newest issues, and those with these words in their title: only number, title and state."""
-        data = self.query("board", "Titles", words=f"in:title {self._terms(words)}")
+        """Return the newest issues, and those with these words in their title: only number, title and state."""
+        data = self._query("board", "Titles", words=f"in:title {self._terms(words)}").data
         nodes = filter(None, [*data["repository"]["issues"]["nodes"], *data["search"]["nodes"]])
-        return [Ticket("", node["number"], title=node["title"], closed=_closed(node)) for node in nodes]
+        return [Ticket("", node["number"], title=node["title"], closed=closed_reason(node)) for node in nodes]
 
     def create(self, title: str, body: str) -> Ticket:
         made = self.change("Create", repositoryId=self.board.repository_id, title=title, body=body)["issue"]
         return Ticket(self.board.repository_id, made["number"], made["id"], title, made["url"], body, ours=True)
 
+    def comment(self, ticket: Ticket, body: str) -> None:
+        self.change("Say", subjectId=ticket.id, body=redact(body))
+
     def move(self, ticket: Ticket, column: Column) -> Ticket:
         board = self.board
         card = ticket.card or self.change("Place", projectId=board.id, contentId=ticket.id)["item"]["id"]
-        value = {"singleSelectOptionId": board.option(column)}
-        self.change("Move", projectId=board.id, itemId=card, fieldId=board.field, value=value)
+        value = {"singleSelectOptionId": board.option_id(column)}
+        self.change("Move", projectId=board.id, itemId=card, fieldId=board.status_field, value=value)
         return ticket._replace(card=card, column=column)
 
     def add_missing_columns(self) -> None:
         # The list replaces the old one: an option sent without its id would empty that column.
-        new = [{"name": column, "color": "GRAY", "description": ""} for column in self.board.missing]
-        self.change("SetColumns", fieldId=self.board.field, singleSelectOptions=[*self.board.options, *new])
+        new = [{"name": column, "color": "GRAY", "description": ""} for column in self.board.missing_columns]
+        self.change("SetColumns", fieldId=self.board.status_field, singleSelectOptions=[*self.board.options, *new])
 
     def query(self, document: str, operation: str, **variables: object) -> Json:
-        return self._request(document, operation, {"owner": self._owner, "name": self._name, **variables})
+        """Return the data of a query about the repository. Raise if any of it is spoiled."""
+        return self._query(document, operation, **variables).whole()
 
     def change(self, operation: str, **fields: object) -> Json:
         if self._has_written:
             self._service.sleep(1)  # GitHub asks for a second between mutations
         self._has_written = True
-        [payload] = self._request("changes", operation, {"input": fields}).values()
+        [payload] = execute(self._service, CHANGES, operation, {"input": fields}).whole().values()
         return dict(payload)
 
-    def _request(self, document: str, operation: str, variables: Json) -> Json:
-        """A query's data, in which what does not exist is None. Data that came with any other error is not used."""
-        reading = document != "changes"
-        body = {"query": _document(document), "operationName": operation, "variables": variables}
-        status, reply = self._service.send("POST", "/graphql", body, repeatable=reading)
-        errors = [error for error in reply.get("errors") or () if not (reading and error.get("type") == "NOT_FOUND")]
-        if errors or not reply.get("data"):
-            error = errors[0] if errors else reply
-            denied = status == 403 or error.get("type") in ("FORBIDDEN", "INSUFFICIENT_SCOPES")
-            fix = KEY_HELP if denied else "try again; if it lasts, look at the issue and the board on GitHub."
-            raise Refused(f"GitHub refused: {error.get('message', f'HTTP {status}')}", fix)
-        return dict(reply["data"])
+    def _query(self, document: str, operation: str, **variables: object) -> GraphReply:
+        repository = {"owner": self._address.owner, "name": self._address.repository}
+        return execute(self._service, document, operation, repository | variables)
 
-    def _cards(self, column: Column, first: int, after: str | None) -> Json:
-        only = f'is:issue repo:{self._owner}/{self._name} status:"{column}"'
-        data = self.query(
-            "board", "Cards", login=self._login, number=self._number, filter=only, first=first, after=after
+    def _cards(self, column: Column, first: int, after: str | None) -> tuple[Json, GraphReply]:
+        """Return a page of a column's cards, and the reply that holds it."""
+        reply = self._query(
+            "board",
+            "Cards",
+            login=self._address.board_owner,
+            number=self._address.board_number,
+            filter=f'is:issue repo:{self.repository_name} status:"{column}"',
+            first=first,
+            after=after,
         )
-        repository, project = data["repository"], (data["repositoryOwner"] or {}).get("projectV2")
+        project = (reply.data["repositoryOwner"] or {}).get("projectV2")
+        self._board = self._read_board(reply.data["repository"], project)
+        assert project
+        return project["items"], reply
+
+    def _read_board(self, repository: Json | None, project: Json | None) -> Board:
         if not repository or not project:
-            lost = f"project {self.name}" if repository else f"repository {self._owner}/{self._name}"
-            raise PadError(f"GitHub shows this token no {lost}.", f"check [fleet] in {SETTINGS_FILE}, or {KEY_HELP}")
+            missing = f"project {self.board_name}" if repository else f"repository {self.repository_name}"
+            fix = f"check [fleet] in {SETTINGS_FILE}, or {KEY_HELP}"
+            raise PadError(f"GitHub shows this token no {missing}.", fix, ErrorKind.NOT_FOUND)
         if not project["field"]:
-            raise PadError("The board has no single-select field named Status.", "give that name to its column field.")
-        self._board = Board(
-            *(project["id"], project["url"], project["field"]["id"], tuple(project["field"]["options"])),
-            *(repository["id"], repository["url"], (repository["defaultBranchRef"] or {}).get("name", "")),
+            cause = "The board has no single-select field named Status."
+            raise PadError(cause, "give that name to its column field.", ErrorKind.BAD_SETTING)
+        return Board(
+            id=project["id"],
+            url=project["url"],
+            status_field=project["field"]["id"],
+            options=tuple(project["field"]["options"]),
+            repository_id=repository["id"],
+            repository_url=repository["url"],
+            base=(repository["defaultBranchRef"] or {}).get("name", ""),
             writable=repository["viewerPermission"] in (None, *WRITE_ACCESS),  # None for an app
         )
-        return dict(project["items"])
 
-    def _tickets(self, nodes: Sequence[Json | None]) -> list[Ticket]:
-        """Less drafts, pull requests, hidden items and other repositories' issues."""
-        return [self._ticket(node) for node in nodes if node and node["repository"]["id"] == self.board.repository_id]
+    def _read(self, node: Json | None, errors: Sequence[Json]) -> Ticket | None:
+        return read_ticket(node, errors, self.board.repository_id, self.board.id)
 
-    def _ticket(self, node: Json) -> Ticket:
-        cards = filter(None, (node["projectItems"] or {}).get("nodes") or ())
-        card: Json = next((card for card in cards if card["project"]["id"] == self.board.id), {})
-        status = card.get("fieldValueByName") or {}
-        name = status.get("name") or ""
-        column = _COLUMNS.get(name.lower(), name)
-        return Ticket(
-            *(self.board.repository_id, node["number"], node["id"], node["title"], node["url"], node["body"]),
-            closed=_closed(node),
-            card=card.get("id", ""),
-            column=column,
-            blockers=tuple(other["number"] for other in node["blockedBy"]["nodes"] if other and not _closed(other)),
-            ours=node["viewerDidAuthor"],
-            edited_by=_edited_by(node, column, status.get("updatedAt") or ""),
-        )
+    def _read_all(self, reply: GraphReply, *path: str) -> list[Ticket]:
+        """Return the tickets that can be read in the list at `path`."""
+        connection = reply.data
+        for step in path:
+            connection = connection[step]
+        nodes = enumerate(connection["nodes"])
+        tickets = [self._read(node, reply.errors_in(*path, "nodes", index)) for index, node in nodes]
+        return [ticket for ticket in tickets if ticket and not ticket.unreadable]
 
     def _terms(self, words: Sequence[str]) -> str:
-        """Each word in quotes, so that none is a qualifier, and within the 256 characters that a search allows."""
-        terms = " ".join(f'"{word[:40]}"' for word in re.findall(r"\w+", " ".join(words)))
-        return f"repo:{self._owner}/{self._name} is:issue {(terms + ' ')[:240].rpartition(' ')[0]}"
-
-
-def _edited_by(node: Json, column: str, moved: str) -> str:
-    """The author, if the title or the body is theirs and is newer than the card's last move."""
-    author = _login(node["author"])
-    if node["viewerDidAuthor"] or (node["author"] or {}).get("__typename") == "Bot":
-        return ""
-    renames = filter(None, node["timelineItems"]["nodes"])
-    if any(_login(rename["actor"]) == author and rename["createdAt"] >= moved for rename in renames):
-        return author
-    if node["lastEditedAt"] and _login(node["editor"]) != author:
-        return ""
-    # A tick writes the body of each ticket that it starts, and a board's workflows can move anyone's to In Progress.
-    return author if column == Column.IN_PROGRESS or (node["lastEditedAt"] or "") >= moved else ""
-
-
-def _login(actor: Json | None) -> str:
-    return str(actor["login"]).lower() if actor else "ghost"  # GitHub's name for a deleted account
-
-
-def _closed(node: Json) -> str:
-    return "" if node["state"] == "OPEN" else node.get("stateReason") or "COMPLETED"
+        """Put each word in quotes, so that none is a qualifier, within the 256 characters that a search allows."""
+        terms = ""
+        for word in re.findall(r"\w+", " ".join(words)):
+            longer = f'{terms} "{word[:40]}"'
+            if len(longer) > 240:
+                break
+            terms = longer
+        return f"repo:{self.repository_name} is:issue{terms}"

@@ -5,33 +5,58 @@ from collections.abc import Container
 
 from padwork.fleet.block import defused
 from padwork.fleet.github import GitHub
-from padwork.fleet.ticket import Column, Ticket
-from padwork.workspace.errors import PadError
+from padwork.fleet.slack.thread import SlackThread, with_thread, without_thread
+from padwork.fleet.ticket import COMPLETED, Column, Ticket
+from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.secrets import redact
+from padwork.workspace.text import one_line
 
 MAX_TITLE = 256
 MAX_TEXT = 60_000  # leaves room for the block
 _FILLER = {"a", "an", "the", "please"}
 
 
-def file_ticket(github: GitHub, title: str, body: str, *, unlike: Container[int] | None = ()) -> tuple[Ticket, bool]:
-    """A Backlog ticket, and whether it is new. An open or declined issue with the same title stands in for it.
+def file_ticket(
+    github: GitHub,
+    title: str,
+    body: str,
+    *,
+    unlike: Container[int] = (),
+    force: bool = False,
+    thread: SlackThread | None = None,
+) -> tuple[Ticket, bool]:
+    """Return a Backlog ticket, and whether it is new. An open or declined issue with the same title stands in for it.
 
-    `unlike` holds the issues known to be something else; None stands for all.
+    `unlike` holds the issues known to be something else. With `force`, every issue is.
     """
-    title, body = " ".join(redact(title).split()), redact(body)
+    title = one_line(redact(title))
+    body = without_thread(defused(redact(body)))
     if not re.search(r"\w", title) or len(title) > MAX_TITLE or len(body) > MAX_TEXT:
         cause = f"A ticket needs a title of 1 to {MAX_TITLE} characters, and a body of at most {MAX_TEXT:,}."
-        raise PadError(cause, "reword it.")
+        raise PadError(cause, "reword it.", ErrorKind.BAD_INPUT)
     github.require_columns()
-    twins = [] if unlike is None else [other for other in github.titles(_words(title)) if other.number not in unlike]
-    twins = [other for other in twins if _gist(other.title) == _gist(title) and other.closed != "COMPLETED"]
-    if not twins:
-        return github.move(github.create(title, defused(body)), Column.BACKLOG), True
-    ticket = github.ticket(min(twins, key=lambda twin: (bool(twin.closed), twin.number)).number)
+    duplicate = None if force else _find_duplicate(github, title, unlike)
+    if duplicate:
+        return placed(github, duplicate), False
+    if thread:
+        body = with_thread(body, thread)
+    return placed(github, github.create(title, body)), True
+
+
+def placed(github: GitHub, ticket: Ticket) -> Ticket:
+    """Put an issue that we opened in Backlog, if it is in no column. An earlier call may have ended before that."""
     if ticket.ours and not ticket.column and not ticket.closed:
-        ticket = github.move(ticket, Column.BACKLOG)  # an earlier call may have ended before this step
-    return ticket, False
+        return github.move(ticket, Column.BACKLOG)
+    return ticket
+
+
+def _find_duplicate(github: GitHub, title: str, unlike: Container[int]) -> Ticket | None:
+    candidates = [other for other in github.titles(_words(title)) if other.number not in unlike]
+    duplicates = [other for other in candidates if _gist(other.title) == _gist(title) and other.closed != COMPLETED]
+    if not duplicates:
+        return None
+    oldest_open = min(duplicates, key=lambda other: (bool(other.closed), other.number))
+    return github.ticket(oldest_open.number)
 
 
 def _gist(title: str) -> list[str]:

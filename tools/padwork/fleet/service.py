@@ -8,26 +8,39 @@ from typing import Any, NamedTuple
 
 import httpx2
 
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
 
 TRIES = 3
 LONGEST_WAIT = 60
+WRONG_SHAPE = (LookupError, TypeError, AttributeError)
+"""What reading a reply raises when it is not shaped as documented."""
+
+Json = dict[str, Any]
 
 
 class Refused(PadError):
     """The service understood, and said no."""
 
-    def __init__(self, cause: str, fix: str, code: str = "") -> None:
-        super().__init__(cause, fix)
+    def __init__(self, cause: str, fix: str, kind: ErrorKind = ErrorKind.SERVICE, code: str = "") -> None:
+        super().__init__(cause, fix, kind)
         self.code = code
 
 
 class Unavailable(PadError):
-    """No request to this service can succeed now, so the tick ends."""
+    """No request to this service can succeed now, so its part of the tick ends. `wait` is in seconds."""
 
-    def __init__(self, cause: str, fix: str, wait: float = 0) -> None:
-        super().__init__(cause, fix)
+    def __init__(self, service: str, cause: str, fix: str, kind: ErrorKind, wait: float = 0) -> None:
+        super().__init__(cause, fix, kind)
+        self.service = service
         self.wait = wait
+
+
+def wait_out_limit(service: str, wait: float, tries: int, sleep: Callable[[float], None]) -> None:
+    """Sleep through a rate limit, or raise if it is too long or has been met too often."""
+    if wait > LONGEST_WAIT or tries == TRIES:
+        fix = f"try again in {wait:.0f} seconds; nothing is lost."
+        raise Unavailable(service, f"{service}'s rate limit is reached.", fix, ErrorKind.LIMIT, wait)
+    sleep(wait)
 
 
 class Service(NamedTuple):
@@ -36,8 +49,8 @@ class Service(NamedTuple):
     key_help: str
     sleep: Callable[[float], None]
 
-    def send(self, method: str, path: str, body: object = None, *, repeatable: bool) -> tuple[int, dict[str, Any]]:
-        """The reply's status and JSON. Unless `repeatable`, a request that may have arrived is not sent again."""
+    def send(self, method: str, path: str, body: object = None, *, repeatable: bool) -> tuple[int, Json]:
+        """Return the reply's status and JSON. Unless `repeatable`, what may have arrived is not sent again."""
         content = None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="replace")
         for tries in range(1, TRIES + 1):
             try:
@@ -46,14 +59,12 @@ class Service(NamedTuple):
                 trouble = f"gave no answer ({error or type(error).__name__})"
             else:
                 data = _json(reply)
-                if (wait := _limited_for(reply, data)) is not None:
-                    if wait > LONGEST_WAIT or tries == TRIES:
-                        cause = f"{self.name}'s rate limit is reached."
-                        raise Unavailable(cause, f"try again in {wait:.0f} seconds; nothing is lost.", wait)
-                    self.sleep(wait)
+                wait = _limited_for(reply, data)
+                if wait is not None:
+                    wait_out_limit(self.name, wait, tries, self.sleep)
                     continue
                 if reply.status_code == 401:
-                    raise Unavailable(f"{self.name} refused the key.", self.key_help)
+                    raise Unavailable(self.name, f"{self.name} refused the key.", self.key_help, ErrorKind.BAD_KEY)
                 if data and reply.status_code < 500 and not reply.is_redirect:
                     return reply.status_code, data
                 trouble = f"gave no usable answer (HTTP {reply.status_code})"
@@ -61,10 +72,10 @@ class Service(NamedTuple):
                 break
             self.sleep(tries)
         fix = f"try again; if it lasts, check the network and the address, {self.client.base_url}"
-        raise PadError(f"{self.name} {trouble}.", fix)
+        raise PadError(f"{self.name} {trouble}.", fix, ErrorKind.SERVICE)
 
 
-def _json(reply: httpx2.Response) -> dict[str, Any]:
+def _json(reply: httpx2.Response) -> Json:
     try:
         data = reply.json()
     except ValueError:
@@ -72,18 +83,19 @@ def _json(reply: httpx2.Response) -> dict[str, Any]:
     return data if isinstance(data, dict) else {}
 
 
-def _limited_for(reply: httpx2.Response, data: dict[str, Any]) -> float | None:
-    """The seconds to wait, if this reply is a rate limit. GitHub sends those as 200 and 403 too."""
+def _limited_for(reply: httpx2.Response, data: Json) -> float | None:
+    """Return the seconds to wait, if this reply is a rate limit. GitHub sends those as 200 and 403 too."""
     said = str([data.get("errors"), data.get("message")]).lower()
     if reply.status_code != 429 and "rate limit" not in said and "rate_limit" not in said:
         return None
     if "usage_limit_exceeded" in reply.text:
         return None  # Cursor's spending limit, which no wait lifts
-    after, reset = reply.headers.get("retry-after", ""), reply.headers.get("x-ratelimit-reset", "")
-    if after.isdecimal():
-        return int(after)
-    if reset.isdecimal() and reply.headers.get("x-ratelimit-remaining") == "0":
-        return max(1, int(reset) - time.time())
+    retry_after = reply.headers.get("retry-after", "")
+    if retry_after.isdecimal():
+        return int(retry_after)
+    reset_at = reply.headers.get("x-ratelimit-reset", "")
+    if reset_at.isdecimal() and reply.headers.get("x-ratelimit-remaining") == "0":
+        return max(1, int(reset_at) - time.time())
     return LONGEST_WAIT
 
 
@@ -92,6 +104,6 @@ def expected_shapes() -> Iterator[None]:
     """Turn a reply that is not shaped as documented into a `PadError`."""
     try:
         yield
-    except (LookupError, TypeError, AttributeError) as error:
+    except WRONG_SHAPE as error:
         fix = "try again; if it lasts, upgrade Padwork or report it."
-        raise PadError(f"GitHub or Cursor sent a reply of an unexpected shape ({error!r}).", fix) from error
+        raise PadError(f"A service sent a reply of an unexpected shape ({error!r}).", fix, ErrorKind.SERVICE) from error

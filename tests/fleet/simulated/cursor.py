@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from padwork.demo.simulated.github import URL, Json, SimulatedGitHub
+from tests.fleet.simulated.github import URL, Json, SimulatedGitHub
 
 RUNNING = ("CREATING", "RUNNING")
 _ROUTE = re.compile(r"/v1/agents(?:/(?P<agent>[^/]+)(?:/runs/(?P<run>[^/]+))?(?:/(?P<verb>runs|cancel|archive))?)?")

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -39,6 +40,8 @@ class SimulatedGitHub:
         self.access = {VIEWER: "ADMIN"}
         self.base = 0
         self.clock = 0
+        self.indexed_up_to = float("inf")
+        """A search finds no issue with a higher number: the real index lags."""
         self.options = [{"id": name, "name": name, "color": "GRAY", "description": ""} for name in Column]
         self.repository = {
             "id": "repository",
@@ -46,7 +49,7 @@ class SimulatedGitHub:
             "viewerPermission": "ADMIN",
             "defaultBranchRef": {"name": "main"},
             "issue": lambda number: _found(self.issues.get(number)),
-            "issues": lambda **paging: page(list(self.issues.values())[::-1], **paging),
+            "issues": self._issues,
             "pullRequests": self._pulls_of,
             "collaborators": self._collaborators,
         }
@@ -59,7 +62,11 @@ class SimulatedGitHub:
             "nodes": lambda ids: [self.nodes.get(node) for node in ids],
             "search": self._search,
             "createIssue": lambda input: {"issue": self.open_issue(input["title"], input["body"], "")},
-            "updateIssue": lambda input: self.edit(self.nodes[input["id"]], input["body"]),
+            "updateIssue": lambda input: self._update_issue(**input),
+            "closeIssue": lambda input: self.close(self.nodes[input["issueId"]], input["stateReason"]),
+            "reopenIssue": lambda input: self.reopen(self.nodes[input["issueId"]]),
+            "removeBlockedBy": lambda input: self._unblock(input["issueId"], input["blockingIssueId"]),
+            "updatePullRequestBranch": lambda input: self._update_branch(**input),
             "updatePullRequest": lambda input: self.edit(self.nodes[input["pullRequestId"]], input["body"]),
             "addComment": lambda input: self.comment(self.nodes[input["subjectId"]], input["body"]),
             "addBlockedBy": lambda input: self.block(
@@ -75,7 +82,8 @@ class SimulatedGitHub:
     def open_issue(self, title: str, body: str = "", column: str = Column.READY, author: str = VIEWER) -> Json:
         issue = self._numbered("Issue", "issues", body, title=title, stateReason=None, _cards=[], _blockers=[])
         issue.update(author=_actor(author), viewerDidAuthor=author == VIEWER, editor=None, lastEditedAt=None)
-        issue["timelineItems"] = {"nodes": []}
+        issue.update(timelineItems={"nodes": []}, closedAt=None, _changed=self._now(), _closed_by=[])
+        issue["closedByPullRequestsReferences"] = lambda **paging: page(issue["_closed_by"], **paging)
         issue["projectItems"] = lambda **paging: page(issue["_cards"], **paging)
         issue["blockedBy"] = lambda **paging: page(issue["_blockers"], **paging)
         self.issues[issue["number"]] = issue
@@ -87,7 +95,7 @@ class SimulatedGitHub:
         if len(body) > MAX_BODY:
             raise ApiError("UNPROCESSABLE", f"Body is too long (maximum is {MAX_BODY} characters)")
         if body != node["body"]:
-            node.update(body=body, editor=_actor(editor), lastEditedAt=self._now())
+            node.update(body=body, editor=_actor(editor), lastEditedAt=self._now(), _changed=self._now())
         return {}
 
     def rename(self, issue: Json, title: str, editor: str = VIEWER) -> None:
@@ -108,14 +116,19 @@ class SimulatedGitHub:
         issue["_blockers"].append(blocker)
         return {}
 
-    def close(self, issue: Json, reason: str = "COMPLETED") -> None:
-        issue.update(state="CLOSED", stateReason=reason)
+    def close(self, issue: Json, reason: str = "COMPLETED") -> Json:
+        issue.update(state="CLOSED", stateReason=reason, closedAt=self._now(), _changed=self._now())
+        return {}
+
+    def reopen(self, issue: Json) -> Json:
+        issue.update(state="OPEN", stateReason="REOPENED", closedAt=None, _changed=self._now())
+        return {}
 
     def comment(self, on: Json, body: str, author: str = VIEWER, *, under: str = "_comments", **fields: Any) -> Json:
         who = _actor(author)
         said = self._node("Comment", body=body, author=who, viewerDidAuthor=author == VIEWER, isMinimized=False)
         on[under].append(said)
-        said.update(fields, url=f"{URL}#{said['id']}")
+        said.update(fields, url=f"{URL}#{said['id']}", createdAt=self._now())
         return said
 
     def review(self, pull: Json, body: str, author: str = VIEWER, state: str = "CHANGES_REQUESTED") -> Json:
@@ -131,6 +144,7 @@ class SimulatedGitHub:
     def open_pull(self, branch: str, body: str) -> Json:
         pull = self._numbered("PullRequest", "pull", body, _reviews=[], _threads=[], _pushes=0)
         pull.update(headRefName=branch, baseRefName="main", isCrossRepository=False, mergeStateStatus="UNKNOWN")
+        pull.update(isDraft=False, mergedAt=None, mergeCommit=None)
         pull["headRef"] = {"compare": lambda headRef: {"aheadBy": (self.base - pull["_base"]) * (headRef == "main")}}
         pull["reviews"] = lambda states, **paging: page([r for r in pull["_reviews"] if r["state"] in states], **paging)
         pull["reviewThreads"] = lambda **paging: page(pull["_threads"], **paging)
@@ -146,17 +160,50 @@ class SimulatedGitHub:
         head = f"{pull['number']:04x}{pull['_pushes']:03x}".ljust(40, "0")
         pull.update(headRefOid=head, mergeable="MERGEABLE", _base=self.base, _checks=[])
 
-    def check(self, pull: Json, conclusion: str | None, name: str = "tests", title: str = "") -> None:
+    def check(
+        self, pull: Json, conclusion: str | None, name: str = "tests", title: str = "", workflow: str = "CI"
+    ) -> None:
         run = {"__typename": "CheckRun", "name": name, "conclusion": conclusion, "title": title, "detailsUrl": None}
-        pull["_checks"] = [*(other for other in pull["_checks"] if other.get("name") != name), run]
+        suite = {"app": {"slug": "github-actions"}, "workflowRun": {"workflow": {"name": workflow}}}
+        run.update(startedAt=self._now(), databaseId=self.clock, checkSuite=suite)
+        pull["_checks"].insert(0, run)  # the runs that it supersedes stay in the list
 
-    def merge(self, pull: Json) -> None:
-        pull.update(state="MERGED", headRef=None)
+    def merge(
+        self, pull: Json, added: Sequence[str] = ("b" * 40,), onto: str = "a" * 40, other_parent: str = ""
+    ) -> None:
+        """`added` are the base's new commits, newest first: one for a squash or a merge commit, or more for a rebase."""
+        history = [{"oid": oid, "associatedPullRequests": {"nodes": [pull]}} for oid in added]
+        history.append({"oid": onto, "associatedPullRequests": {"nodes": []}})
+        parents = [{"oid": oid} for oid in (history[1]["oid"], other_parent) if oid]
+        commit = {"oid": added[0], "history": {"nodes": history}, "parents": {"nodes": parents}}
+        pull.update(state="MERGED", headRef=None, mergedAt=self._now(), mergeCommit=commit)
         self.base += 1
         for number in re.findall(r"Closes #(\d+)", pull["body"]):
             self.close(self.issues[int(number)])
+            self.issues[int(number)]["_closed_by"].append(pull)
 
     # What the API does.
+
+    def _issues(self, orderBy: Json, **paging: Any) -> Json:
+        field = "_changed" if orderBy["field"] == "UPDATED_AT" else "number"
+        return page(sorted(self.issues.values(), key=lambda issue: issue[field], reverse=True), **paging)
+
+    def _update_issue(self, id: str, body: str, title: str = "") -> Json:
+        if title and title != self.nodes[id]["title"]:
+            self.rename(self.nodes[id], title)
+        return self.edit(self.nodes[id], body)
+
+    def _unblock(self, issue_id: str, blocker_id: str) -> Json:
+        issue = self.nodes[issue_id]
+        issue["_blockers"] = [other for other in issue["_blockers"] if other["id"] != blocker_id]
+        return {}
+
+    def _update_branch(self, pullRequestId: str, expectedHeadOid: str) -> Json:
+        pull = self.nodes[pullRequestId]
+        if pull["headRefOid"] != expectedHeadOid or pull["mergeable"] != "MERGEABLE" or pull["state"] != "OPEN":
+            raise ApiError("UNPROCESSABLE", "The branch cannot be updated.")
+        self.push(pull)
+        return {}
 
     def _node(self, kind: str, **fields: Any) -> Json:
         node = {"__typename": "IssueComment" if kind == "Comment" else kind, "id": f"{kind}{len(self.nodes)}", **fields}
@@ -189,7 +236,9 @@ class SimulatedGitHub:
     def _search(self, query: str, **paging: Any) -> Json:
         words, fields = re.findall(r'"(.*?)"', query.lower()), ["title"] if "in:title" in query else ["title", "body"]
         texts = ((issue, " ".join(issue[field] for field in fields).lower()) for issue in self.issues.values())
-        return page([issue for issue, text in texts if all(word in text for word in words)], **paging)
+        found = [issue for issue, text in texts if all(word in text for word in words)]
+        found = [issue for issue in found if issue["number"] <= self.indexed_up_to]
+        return page(found[::-1] if "sort:created-desc" in query else found, **paging)
 
     def _pulls_of(self, headRefName: str, **paging: Any) -> Json:
         return page([pull for pull in self.pulls[::-1] if pull["headRefName"] == headRefName], **paging)

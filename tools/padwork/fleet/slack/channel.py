@@ -1,0 +1,152 @@
+"""The channel: each message that mentions the bot becomes one ticket.
+
+A request has been dealt with when a ticket remembers it, or when the bot has given a ticket's link in its thread. The
+bookmark only saves reading, so a tick may end at any point.
+"""
+
+import re
+from itertools import islice
+
+from padwork.fleet.feedback import quoted
+from padwork.fleet.github import GitHub
+from padwork.fleet.intake import file_ticket
+from padwork.fleet.marks import key_of
+from padwork.fleet.outcome import TickOutcome
+from padwork.fleet.slack.client import LARGEST_PAGE, Slack, SlackMessage, moment
+from padwork.fleet.slack.desk import Desk
+from padwork.fleet.slack.follow import READY, follow
+from padwork.fleet.slack.text import from_slack, mentioned_users
+from padwork.fleet.slack.thread import TAG, SlackThread, thread_of
+from padwork.fleet.ticket import Ticket, closed_as
+from padwork.workspace.settings import FleetSettings
+from padwork.workspace.text import clip, one_line
+
+MAX_REQUESTS = 50  # in one tick, since GitHub limits how fast issues are made
+_PAGE = 200
+_TITLE_BYTES = 200
+_NO_WORDS = "Say what you want in the message that mentions me, and I will file it as a ticket."
+
+
+def serve_channel(github: GitHub, slack: Slack, settings: FleetSettings, outcome: TickOutcome, dry_run: bool) -> bool:
+    """Serve the threads and take the new requests. Return whether that has made work for the board."""
+    desk = Desk(github, slack, settings, outcome, dry_run)
+    with outcome.as_a_whole():
+        threads = _known_threads(desk)
+        followed = {ticket: thread for ticket, thread in threads.items() if _needs_a_look(ticket, thread)}
+        desk.conversations.prefetch(ticket.id for ticket in followed)
+        for ticket, thread in followed.items():
+            with outcome.alone(ticket.number):
+                follow(desk, ticket, thread)
+        _take_requests(desk, threads)
+    return desk.brought_work
+
+
+def _known_threads(desk: Desk) -> dict[Ticket, SlackThread]:
+    """Return the tickets whose threads are followed, and the latest that has a thread."""
+    github = desk.github
+    words = [TAG, desk.slack.channel]
+    found = [
+        *github.search([*words, "following"], "in:body"),
+        *islice(github.search(words, "in:body sort:created-desc", page_size=10), 10),
+        *github.recently_changed(),  # which the search may not have indexed yet
+    ]
+    tickets = {ticket.number: ticket for ticket in found}
+    threads = {ticket: thread_of(ticket) for _, ticket in sorted(tickets.items())}
+    return {ticket: thread for ticket, thread in threads.items() if thread and thread.channel == desk.slack.channel}
+
+
+def _needs_a_look(ticket: Ticket, thread: SlackThread) -> bool:
+    was_reopened = thread.state == "ended" and not ticket.closed
+    return thread.state == "following" or was_reopened
+
+
+def _take_requests(desk: Desk, threads: dict[Ticket, SlackThread]) -> None:
+    bookmark = max((thread.channel_read_to for thread in threads.values()), key=moment, default="0")
+    messages, is_worth_a_bookmark = _changed_since(desk.slack, bookmark)
+    filed = {thread.ts for thread in threads.values()}
+    tickets = list(threads)
+    left_over: list[SlackMessage] = []
+    taken = 0
+    for message in messages:
+        if message.ts in filed or not _is_request(desk, message):
+            continue
+        left_over.append(message)
+        if taken == MAX_REQUESTS:
+            break
+        with desk.outcome.alone(None):
+            if ticket := _take(desk, message):
+                tickets.append(ticket)
+                taken += 1
+            left_over.pop()
+    if left_over:
+        messages = [message for message in messages if moment(message.changed_at) < moment(left_over[0].changed_at)]
+    if tickets and messages and is_worth_a_bookmark:
+        desk.remember(max(tickets, key=lambda ticket: ticket.number), channel_read_to=messages[-1].changed_at)
+
+
+def _changed_since(slack: Slack, bookmark: str) -> tuple[list[SlackMessage], bool]:
+    """Return the messages written or edited since the bookmark, oldest change first.
+
+    Say too whether they would cost more than one request to read again, which makes it worth moving the bookmark.
+    """
+    is_first_look = bookmark == "0"
+    messages: list[SlackMessage] = []
+    pages = 0
+    for page in slack.history(LARGEST_PAGE if is_first_look else _PAGE):
+        pages += 1
+        messages += page
+        if page and moment(page[-1].ts) <= moment(bookmark):
+            break
+        if is_first_look and len(messages) >= LARGEST_PAGE:
+            break
+    changed = [message for message in messages if moment(message.changed_at) > moment(bookmark)]
+    changed.sort(key=lambda message: moment(message.changed_at))
+    return changed, pages > 1 or any(map(_may_be_a_request, changed))
+
+
+def _may_be_a_request(message: SlackMessage) -> bool:
+    return message.by_a_person and not message.is_reply and bool(mentioned_users(message.text))
+
+
+def _is_request(desk: Desk, message: SlackMessage) -> bool:
+    return _may_be_a_request(message) and desk.slack.bot in mentioned_users(message.text)
+
+
+def _take(desk: Desk, message: SlackMessage) -> Ticket | None:
+    """Deal with one request, and return its ticket if it has one of its own."""
+    slack = desk.slack
+    pages = slack.thread(message.ts) if message.has_replies else []
+    said = [reply for page in pages for reply in page if reply.user == slack.bot]
+    if any(f"{desk.github.board.repository_url}/issues/" in reply.text for reply in said):
+        return None
+    text = from_slack(message.text, without_user=slack.bot)
+    title = _title(READY.sub("", text))
+    if not re.search(r"\w", title):
+        desk.say_once(None, message.ts, _NO_WORDS, said)
+        return None
+    if desk.dry_run:
+        desk.note(None, f"file from Slack, unless it is a duplicate: {title!r}")
+        return None
+    thread = SlackThread(channel=slack.channel, ts=message.ts, bot=slack.bot, asker=message.user, words=key_of(text))
+    body = f"Asked for in Slack by the user {message.user}. Read it before you move it to Ready.\n\n{quoted(text)}"
+    ticket, is_new = file_ticket(desk.github, title, body, thread=thread)
+    if is_new:
+        desk.note(ticket.number, f"file from Slack in Backlog: {title!r}")
+    remembered = thread_of(ticket)
+    if remembered and (remembered.channel, remembered.ts) == (thread.channel, thread.ts):
+        follow(desk, ticket, remembered)
+        return ticket
+    state = closed_as(ticket.closed) if ticket.closed else "open"
+    text = (
+        f"A ticket with that title exists, and is {state}: {ticket.url}\nI filed nothing, and do not read this thread."
+    )
+    desk.say_once(ticket.number, message.ts, text, said)
+    return None
+
+
+def _title(text: str) -> str:
+    """Return the first line or, when that is only a word or two such as "Bug:", the start of the whole text."""
+    text = text.lstrip(":, \n")
+    first_line = text.partition("\n")[0]
+    title = first_line if len(first_line.split()) > 2 else text
+    return clip(one_line(title), _TITLE_BYTES).replace("@", "＠")  # this sign mentions nobody on GitHub
