@@ -25,3 +25,13 @@ def project(repo, world, monkeypatch):
     monkeypatch.setenv("CURSOR_API_KEY", CURSOR_KEY)
     monkeypatch.setattr("padwork.fleet.connect.sleep", world.sleeps.append)
     return repo
+
+
+@pytest.fixture
+def plan(project):
+    project.pad("set", "goal", "Invoices match the ledger.")
+    project.pad("guard", "test -f README.md")
+    project.pad("lesson", "Build a Decimal from the string.")
+    project.pad("add", "Parse amounts", "--done-when", "1,234.10 parses exactly", "--check", "test -f parse.py")
+    project.pad("add", "Round totals", "--needs", "T1", "--check", "test -f totals.py")
+    return project

@@ -20,12 +20,18 @@ from tests.fleet.simulated.slack import SimulatedSlack
 GITHUB_KEY = "dummy-github-token"
 CURSOR_KEY = "dummy-cursor-key"
 SLACK_KEY = "xoxb-dummy-slack-token"
+QUIET = ["Nothing to do."]
 DROP = "drop the connection before the request is handled"
 LOSE = "handle the request and lose the reply"
 LIMITED_AS_200 = (200, {"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded for user ID 1."}]})
 SECONDARY_LIMIT = (403, {"message": "You have exceeded a secondary rate limit."})
 TOO_MANY = (429, {"error": {"code": "rate_limit_exceeded", "message": "Too many requests"}})
 BAD_GATEWAY = (502, "<html>Bad gateway</html>")
+
+
+def report(**fields):
+    """A worker's final reply."""
+    return f"All done.\n```padwork\n{json.dumps(fields)}\n```"
 
 
 class Request(NamedTuple):

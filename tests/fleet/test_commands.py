@@ -43,7 +43,7 @@ def test_init_adds_the_missing_columns_keeps_the_cards_and_saves_the_settings(pr
     said = project.pad("fleet", "init", "--repository", "demo/shop", "--project", board).output
     assert "added Backlog, Ready, Done" in said and "`repo` and `project`" in said
     assert world.github.column(issue) == "Todo"
-    assert project.read(CONFIG) == f'slow_after = 5\n\n[fleet]\nrepository = "demo/shop"\nproject = "{board}"\n'
+    assert project.read(CONFIG) == f'slow_after = 5\n[fleet]\nrepository = "demo/shop"\nproject = "{board}"\n'
     assert project.json("fleet", "init")["added"] == []
 
 
@@ -123,7 +123,7 @@ def test_reset_lets_a_stopped_ticket_carry_on_and_mends_a_damaged_block(project,
     project.pad("fleet", "reset", 1)
     world.tick()
     assert (len(world.workers(issue)), world.block(issue)["attempt"]) == (1, 1)
-    assert project.json("fleet", "reset", 9, code=1)["kind"] == "not_found"
+    assert project.refusal("fleet", "reset", 9) == "not_found"
 
 
 def test_add_files_each_title_once(project, world):
@@ -141,7 +141,7 @@ def test_add_files_each_title_once(project, world):
     assert add("Convert CSV to JSON") == (1, "Backlog", True)
     world.github.close(world.github.issues[1])
     assert add("Convert CSV to JSON") == (154, "Backlog", False)
-    assert project.json("fleet", "add", " ", code=1)["kind"] == "bad_input"
+    assert project.refusal("fleet", "add", " ") == "bad_input"
 
 
 def test_an_add_whose_reply_was_lost_is_finished_by_the_next(project, world):

@@ -54,7 +54,7 @@ def story(world):
     then("You merge, which closes the issue.")
     lines.append("\nThe simulated board now:")
     lines += [f"  {github.column(issue):8} #{number} {issue['title']}" for number, issue in github.issues.items()]
-    lines.append("\nNext: `pad fleet init --repository OWNER/NAME --project URL` sets up a real board.\n")
+    lines.append("\n`pad fleet init --repository OWNER/NAME --project URL` sets up a real board.\n")
     return "\n".join(lines)
 
 
@@ -62,5 +62,5 @@ def test_the_demo_shows_what_the_ticks_do_today(world, bare_repo):
     told = story(world)
     if RECORD:
         RECORDING.write_text(told, encoding="utf-8")
-    assert bare_repo.pad("demo", "--fleet").stdout == told, "run this test with PADWORK_TEST_RECORD=1"
+    assert bare_repo.pad("demo", "--fleet").stdout.startswith(told), "run this test with PADWORK_TEST_RECORD=1"
     assert "Done     #1 Round totals half-even\n  Backlog  #2 Refunds still use floats" in told

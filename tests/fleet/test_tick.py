@@ -1,19 +1,13 @@
 """What one tick does for the people who use the board."""
 
-import json
 from contextlib import suppress
 
 import pytest
 
 from padwork.fleet.block import FleetBlock, with_block
-from tests.fleet.services import BAD_GATEWAY, LIMITED_AS_200, LOSE, SECONDARY_LIMIT, TOO_MANY
+from tests.fleet.services import BAD_GATEWAY, LIMITED_AS_200, LOSE, QUIET, SECONDARY_LIMIT, TOO_MANY, report
 from tests.fleet.simulated.cursor import is_running
-
-QUIET = ["Nothing to do."]
-
-
-def report(**fields):
-    return f"All done.\n```padwork\n{json.dumps(fields)}\n```"
+from tests.fleet.simulated.github import ApiError
 
 
 def test_the_top_unblocked_tickets_start_until_the_column_is_full(world):
@@ -236,7 +230,7 @@ def test_a_card_that_the_filter_has_not_caught_up_with_keeps_its_worker_and_slot
 def test_peoples_own_cards_and_agents_are_left_alone(world):
     world.github.open_issue("By hand", column="In Progress")
     world.github.open_issue("Next")
-    world.github.cards.append({"content": None, "_option": "In Progress"})
+    world.github.cards.append({"id": "hidden", "content": None, "_option": "In Progress"})
     for n in range(150):
         world.cursor.agents[f"bc-{n}"] = {"id": f"bc-{n}", "name": "#1 try 1 on demo/1: mine", "status": "ACTIVE"}
     assert world.tick(capacity=1) == QUIET
@@ -390,7 +384,7 @@ def test_an_author_cannot_lower_the_count_of_nudges(project, world):
         world.cursor.finish(world.worker(issue))
     world.github.edit(issue, issue["body"].replace('"nudge_count": 2', '"nudge_count": 0'), "stranger")
     assert refused(world) == refused(world) == [1]
-    assert project.json("fleet", "reset", 1, code=1)["kind"] == "not_ready"
+    assert project.refusal("fleet", "reset", 1) == "not_ready"
     assert len(world.prompts(issue)) == 3
     world.github.close(issue)
     assert world.tick() == ["#1 move to Done", "#1 stop worker 1"]
@@ -527,3 +521,47 @@ def test_a_tick_killed_after_any_request_is_finished_by_the_next(world, requests
     assert ["Rename this." in prompt for prompt in world.prompts(reviewed)] == [False, True]
     assert (world.block(reviewed)["nudge_count"], world.block(ready)["nudge_count"]) == (1, 0)
     assert [worker["id"] for worker in world.workers(ready)] == [world.block(ready)["worker_id"]]
+
+
+@pytest.mark.parametrize("reason, starts", [("COMPLETED", True), ("NOT_PLANNED", False), ("DUPLICATE", False)])
+def test_a_ticket_starts_only_when_what_it_needs_was_done(world, reason, starts):
+    needed = world.github.open_issue("Needed", column="Backlog")
+    issue = world.github.open_issue("Needs it")
+    world.github.block(issue, needed)
+    world.github.close(needed, reason)
+    world.tick()
+    assert bool(world.workers(issue)) is starts
+
+
+def forbidden(*_, **__):
+    raise ApiError("FORBIDDEN", "Resource not accessible by personal access token")
+
+
+@pytest.mark.parametrize("field", ["body", "blockedBy", "projectItems"])
+def test_an_unreadable_ticket_is_named_keeps_its_worker_and_slot_and_stops_no_other(project, world, field):
+    broken, sound = world.started("Broken"), world.started("Sound")
+    world.cursor.finish(world.worker(sound))
+    unread, following, last = (world.github.open_issue(title) for title in ("Unread", "Next", "Last"))
+    broken[field] = unread[field] = forbidden
+    problems = world.run_tick(capacity=3).problems
+    assert 1 in [number for number, _ in problems] and {problem.kind for _, problem in problems} == {"service"}
+    assert any(number == 3 or unread["_cards"][0]["id"] in problem.cause for number, problem in problems)
+    assert is_running(world.worker(broken)) and len(world.prompts(sound)) == 2
+    assert [len(world.workers(issue)) for issue in (unread, following, last)] == [0, 1, 0]
+    assert len(project.json("fleet", "status")["tickets"]) == 5
+
+
+def test_a_card_on_another_board_that_the_token_cannot_see_is_no_problem(world):
+    issue = world.github.open_issue("Round totals")
+    cards = [*issue["_cards"], {"id": forbidden, "project": {"id": "secret"}, "fieldValueByName": None}]
+    issue["projectItems"] = {"nodes": cards}
+    world.tick()
+    assert len(world.workers(issue)) == 1
+
+
+def test_an_unreadable_comment_stops_its_own_ticket_and_is_not_blamed_on_the_token(world):
+    (broken, _), (sound, _) = world.in_review("Broken"), world.in_review("Sound")
+    world.github.comment(broken, "")["body"] = forbidden
+    world.github.comment(sound, "Rename this.")
+    assert [(number, problem.kind) for number, problem in world.run_tick().problems] == [(1, "service")]
+    assert len(world.prompts(sound)) == 2

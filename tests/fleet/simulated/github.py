@@ -171,7 +171,7 @@ class SimulatedGitHub:
     def merge(
         self, pull: Json, added: Sequence[str] = ("b" * 40,), onto: str = "a" * 40, other_parent: str = ""
     ) -> None:
-        """`added` are the base's new commits, newest first: one for a squash or a merge commit, or more for a rebase."""
+        """`added` are the base's new commits, newest first: only a rebase adds more than one."""
         history = [{"oid": oid, "associatedPullRequests": {"nodes": [pull]}} for oid in added]
         history.append({"oid": onto, "associatedPullRequests": {"nodes": []}})
         parents = [{"oid": oid} for oid in (history[1]["oid"], other_parent) if oid]
@@ -249,7 +249,7 @@ class SimulatedGitHub:
 
     def _now(self) -> str:
         self.clock += 1
-        return f"{datetime.fromtimestamp(self.clock, UTC):%Y-%m-%dT%H:%M:%SZ}"
+        return f"{datetime.fromtimestamp(1_800_000_000 + self.clock, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
     def _move(self, input: Json) -> Json:
         option = _found(next((o for o in self.options if o["id"] == input["value"]["singleSelectOptionId"]), None))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from padwork.fleet.marks import MARK, key_of, without_mark
 from padwork.fleet.ticket import CiState, Comment, Pull
-from padwork.scratchpad.text import most_backticks
+from padwork.scratchpad.text import code_fence
 from padwork.workspace.text import clip, one_line
 
 _CURSOR = "cursor[bot]"
@@ -25,8 +25,7 @@ class Feedback(NamedTuple):
 
 def quoted(text: str) -> str:
     """Return `text` in a fence that it cannot close: data to a model, and no markup or mention to GitHub."""
-    fence = "`" * max(3, most_backticks(text) + 1)
-    return f"{fence}text\n{text}\n{fence}"
+    return code_fence(text, "text")
 
 
 def gather(comments: Iterable[Comment], pull: Pull | None) -> Iterator[Feedback]:
