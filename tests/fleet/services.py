@@ -74,6 +74,7 @@ class Services:
         self.github = SimulatedGitHub()
         self.cursor = SimulatedCursor(self.github)
         self.slack = SimulatedSlack()
+        self.use_schema = True
         self.role = "Work on the ticket."
         self.settings = FleetSettings(repository="demo/shop", project="demo/1")
         self.requests, self.sleeps = [], []
@@ -158,7 +159,7 @@ class Services:
             return 401, {"message": "Bad credentials"}
         if not request.to_github:
             return self.cursor.handle(request.method, request.path, query, request.body)
-        return 200, execute(self.github.root, request.body)
+        return 200, execute(self.github.root, request.body, self.use_schema)
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -204,6 +204,7 @@ def is_live(agent):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("rough, size", [(False, SIZE or 50), (True, SIZE or 100)], ids=["calm", "rough"])
 def test_every_ticket_reaches_done(world, seed, rough, size):
+    world.use_schema = bool(SIZE)
     simulation = Simulation(world, seed, rough, size)
     github, issues = world.github, simulation.issues
     for _ in range(100 + size * 3 // 2):

@@ -130,7 +130,7 @@ def test_a_listed_persons_edits_are_passed_on_and_an_edit_can_make_a_request(wor
     assert comments == ["Half-up.", "Round the totals and refunds", "Half-even."]
 
 
-def test_text_stays_text_both_ways(world, slack):
+def test_text_stays_text_both_ways(project, world, slack):
     words = f"Tell @octocat and @acme/team\n```\n@everyone {SLACK_KEY}"
     request = slack.ask(words, LISTED)
     slack.say(f"ready: {words}", LISTED, request)
@@ -300,6 +300,7 @@ class Channel:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_two_hundred_messages_give_one_ticket_for_each_request_and_lose_no_answer(world, slack, seed):
     world.settings = world.settings._replace(capacity=100, max_nudges=100)
+    world.use_schema = False
     slack.largest_page = 7
     channel = Channel(world, seed)
     world.fault = channel.fault

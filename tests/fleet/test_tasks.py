@@ -109,7 +109,7 @@ def test_a_request_too_long_for_an_issue_is_named_and_not_cut(plan, world):
 def test_a_task_stays_when_what_it_needs_is_only_in_review_here(plan, world):
     plan.pad("start", "T1")
     plan.write("parse.py", "")
-    plan.pad("submit", "Parsed.")
+    plan.pad("submit")
     assert plan.json("fleet", "push", code=1)["skipped"] == ["T2"] and world.github.issues == {}
 
 

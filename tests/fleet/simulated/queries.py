@@ -1,7 +1,7 @@
 """Answering a GraphQL request from the simulation's objects.
 
 Where GitHub's own schema is installed, it checks and executes every operation. Elsewhere the operation is walked with
-no schema, so that the tests of the fleet's behaviour still run.
+no schema, so that the tests of the fleet's behaviour still run. That is also quicker, which the long simulations need.
 """
 
 from functools import cache
@@ -15,8 +15,8 @@ SCHEMA = "node_modules/@octokit/graphql-schema/schema.graphql"
 _INTERFACES = ("Comment", "ProjectV2Owner")
 
 
-def execute(root, request):
-    if not (RIGS / SCHEMA).exists():
+def execute(root, request, use_schema):
+    if not use_schema or not (RIGS / SCHEMA).exists():
         return _Walk(request).reply(root)
     document, faults = checked(request["query"])
     if faults:

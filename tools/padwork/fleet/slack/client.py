@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from padwork.fleet.service import LONGEST_WAIT, Json, Refused, Unavailable, wait_out_limit
 from padwork.fleet.slack.text import to_slack
 from padwork.workspace.errors import ErrorKind, PadError
-from padwork.workspace.secrets import conceal, redact
+from padwork.workspace.secrets import redact
 from padwork.workspace.settings import SETTINGS_FILE
 
 KEY_NAMES = ("SLACK_BOT_TOKEN",)
@@ -50,7 +50,6 @@ class Slack:
         if not re.fullmatch(r"[A-Z0-9]+", channel):
             fix = "give the id, such as C0123456789. Slack shows it at the foot of the channel's details."
             raise PadError(f"`slack_channel` is {channel!r}, which is not a channel's id.", fix, ErrorKind.BAD_SETTING)
-        conceal(token)
         # The SDK's own retries would post a message twice when only the reply was lost, and wait without limit.
         self._client = WebClient(token, base_url=address, timeout=timeout, retry_handlers=[])
         self._sleep = sleep
