@@ -6,7 +6,9 @@ import signal
 import psutil
 import pytest
 
-from tests.protocol.story import counted, done, runs, started, submitted
+from padwork.checkout.results import Result, remember
+from padwork.workspace.project import Project
+from tests.protocol.story import counted, done, flags, runs, started, submitted
 from tests.rig import wait_until
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
@@ -85,16 +87,34 @@ def test_a_guard_that_passes_its_second_run_is_flaky(repo):
     assert repo.json("submit")["flaky"] == [flaky]
 
 
-def test_guards_run_once_each_fastest_first_and_slow_ones_wait_for_accept(repo):
-    repo.write(".padwork/config.toml", "slow_after = 0.3\n")
-    repo.pad("guard", counted("slow", "sleep 0.4"))
-    done(repo, "a", check=counted("same"))
-    first, second = submitted(repo, "b", check=counted("same")), submitted(repo, "c")
+def test_guards_run_once_each_and_slow_ones_wait_for_accept(repo):
+    slow = counted("slow", "sleep 0.1")
+    same = counted("same", "test -f a")
+    repo.pad("guard", slow)
+    done(repo, "a", check=same)
+    repo.write(".padwork/config.toml", "slow_after = 2\n")
+    remember(Project(repo.root).journal, "an earlier tree", [Result(slow, 0, 3, "")])
+    first = submitted(repo, "b", "--check", same)
+    second = submitted(repo, "c")
     assert (runs(repo, "slow"), runs(repo, "same")) == (1, 3)
+    assert "They have grown slow" in repo.pad("brief", "planner").stdout
     repo.pad("accept", first, second)
     assert (runs(repo, "slow"), runs(repo, "same")) == (2, 3)
-    assert "They have grown slow" in repo.pad("brief", "planner").stdout
-    assert repo.json("verify")["checks"][-1] == counted("slow", "sleep 0.4")
+
+
+def test_the_fastest_guard_runs_first(repo):
+    repo.pad("guard", "exit 1")
+    repo.pad("guard", "exit 2")
+    remember(Project(repo.root).journal, "an earlier tree", [Result("exit 1", 0, 9, ""), Result("exit 2", 0, 1, "")])
+    assert repo.json("check", code=1)["failure"]["command"] == "exit 2"
+
+
+def test_a_failure_within_the_whole_suite_names_the_task_that_it_breaks(repo):
+    repo.write("test_a.py", "import os\ndef test(): assert os.path.exists('a')")
+    repo.pad("guard", "pytest")
+    task = submitted(repo, "a", check="pytest test_a.py")
+    (repo.root / "a").unlink()
+    assert repo.json("check", code=1)["failure"]["task"] == task
 
 
 def test_a_check_once_never_becomes_a_guard(repo):
@@ -117,16 +137,19 @@ def test_replaces_suspends_a_tasks_checks_and_retires_them_on_acceptance(repo, a
     assert set(repo.states().values()) == {"done"} and repo.json("status")["problems"] == []
 
 
-def test_a_tracked_file_that_changes_during_acceptance_needs_a_note(repo):
-    task = submitted(repo, "a", check="echo more >> READ\\ME.md")
-    assert "files changed while the checks ran: README.md" in repo.pad("accept", task, code=1).stderr
+def test_a_check_that_changes_a_tracked_file_needs_a_note(repo):
+    task = started(repo, "--check", "test -f a && echo more >> README.md")
+    repo.write("a", "")
+    assert "check_rewrites_files" in flags(repo.json("submit"))
+    repo.pad("accept", task, code=1)
+    repo.pad("accept", task, "--note", "it only appends")
 
 
 def test_verify_runs_everything_afresh_and_says_when_the_goal_is_complete(repo):
     assert "nothing to run" in repo.pad("verify", code=1).stderr
     repo.pad("set", "criteria", "- It feels fast", "--check", counted("goal"))
     task = submitted(repo, "a")
-    assert repo.json("verify")["complete"] is False
+    assert repo.json("verify", code=1)["complete"] is False
     repo.pad("accept", task)
     said = repo.pad("verify").stdout
     assert "The goal is complete" in said and "Unverified (prose, so judge it yourself): It feels fast" in said
@@ -145,7 +168,9 @@ def test_a_guard_that_hangs_is_not_put_off_as_slow(repo):
 def test_a_time_limit_may_be_endless(repo):
     repo.write(".padwork/config.toml", "check_timeout = inf\n")
     repo.pad("guard", "sleep 0.1")
-    assert "Traceback" not in repo.spawn("verify").communicate()[0]
+    checking = repo.spawn("check")
+    assert "Traceback" not in checking.communicate()[0]
+    assert checking.returncode == 0
 
 
 def test_a_task_cannot_replace_its_own_checks(repo):

@@ -100,9 +100,13 @@ class _Batch:
         suite = self._calls.get(command)
         if not suite:
             return []
-        program = suite.setting.program
-        others = {name: call for name, call in self._calls.items() if call.setting.program is program and call.targets}
-        names_folders = all((suite.setting.folder / target).is_dir() for target in suite.targets)
+        program, folder, _ = suite.setting
+        others = {
+            name: call
+            for name, call in self._calls.items()
+            if call.targets and call.setting.program is program and call.setting.folder == folder
+        }
+        names_folders = all((folder / target).is_dir() for target in suite.targets)
         if not (names_folders and all(map(suite.includes, others.values()))):
             return []
         return [name for name in others if name != command and name not in self.passed]

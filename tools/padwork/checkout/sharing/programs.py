@@ -47,7 +47,7 @@ VITEST = Program(
     launcher=rf"{_NODE_LAUNCHER}vitest(?: run)?",
     target=rf"(?!(?:run|related|watch|dev|bench|list|init)$){_FILE_PATTERN}",
     neutral=r"--run|--no-color|--passWithNoTests|--reporter[= ](?:default|verbose|dot|basic)",
-    mode=rf"--globals|--(?:environment|pool|project){_VALUE}",
+    mode=rf"--globals|--typecheck|--(?:environment|pool|project){_VALUE}",
     extra=r"--coverage",
 )
 JEST = Program(
