@@ -125,4 +125,4 @@ def _wait_for_silence(url: str) -> None:
 
 def _last_lines(output: str) -> str:
     lines = [line for line in redact(_ESCAPE.sub("", output)).splitlines() if line.strip()]
-    return clip("\n".join(lines[-15:]), 1000, keep_end=True) or "(nothing)"
+    return clip("\n".join(lines[-15:]), 800, keep_end=True) or "(nothing)"
