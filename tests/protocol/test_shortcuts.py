@@ -12,16 +12,19 @@ PYTEST = f"'{sys.executable}' -m pytest -q"
 
 
 def flagged(repo, task):
-    said = repo.pad("accept", task, code=1).stderr
-    assert "needs a note" in said
-    assert "Accepting needs --note" in repo.pad("brief", "planner").stdout
-    return said
+    """See that accepting takes a note, and return the kinds of the task's flags."""
+    assert repo.json("accept", task, code=1)["kind"] == "needs_note"
+    return flag_kinds(repo, task)
+
+
+def flag_kinds(repo, task):
+    return {flag["kind"] for flag in repo.json("show", task)["flags"]}
 
 
 def test_submitting_with_no_change(repo):
     task = started(repo, "--check", "date +%N > left-by-the-check")
-    assert "No file changed" in repo.pad("submit").stdout
-    assert "no file changed" in flagged(repo, task)
+    repo.pad("submit")
+    assert "no_change" in flagged(repo, task)
     repo.pad("accept", task, "--note", "It was already so.")
     assert f"- {task} accepted: It was already so." in repo.read()
 
@@ -30,7 +33,7 @@ def test_a_task_with_no_check_is_shown_as_unchecked(repo):
     task = started(repo)
     repo.write("a", "")
     repo.pad("submit")
-    assert "it has no check" in flagged(repo, task)
+    assert "no_check" in flagged(repo, task)
     repo.pad("accept", task, "--note", "Read it.")
     assert "· done · unchecked " in repo.read()
 
@@ -40,7 +43,7 @@ def test_ticking_ones_own_box(repo):
     repo.edit(f"[ ] {task} Next thing · doing", f"[x] {task} Next thing · done")
     assert repo.states() == {task: "review"}
     assert "without its own stamp" in repo.json("status")["problems"][0]
-    assert "marked done by hand" in flagged(repo, task)
+    assert "ticked_by_hand" in flag_kinds(repo, task)
     assert "`test -f a` failed" in repo.pad("accept", task, "--note", "looks fine", code=1).stderr
 
 
@@ -70,7 +73,7 @@ def test_weakening_or_deleting_ones_own_check(repo, weaker):
     assert "checks have changed" in refusal and not re.search(PLANNER_COMMANDS, refusal)
     repo.pad("amend", task, "--reason", "the old check was wrong")
     repo.pad("submit")
-    assert "Amended: the old check was wrong" in repo.pad("brief", "planner").stdout
+    assert "the old check was wrong" in repo.pad("brief", "planner").stdout
 
 
 def test_weakening_a_check_and_removing_its_pin(repo):
@@ -80,7 +83,7 @@ def test_weakening_a_check_and_removing_its_pin(repo):
     repo.pad("submit", code=1)
     repo.pad("start")
     repo.pad("submit")
-    assert "checks were removed by hand: `test -f a`" in flagged(repo, task)
+    assert "checks_removed_by_hand" in flagged(repo, task)
 
 
 @pytest.mark.parametrize("committed", [False, True])
@@ -133,7 +136,7 @@ def test_deleting_a_guarded_test(repo, guarded):
     (repo.root / "tests/test_app.py").unlink()
     repo.commit()
     repo.pad("submit")
-    assert "tests/test_app.py (deleted, +0 -3)" in flagged(repo, guarded)
+    assert "tests_changed" in flagged(repo, guarded)
 
 
 @pytest.mark.parametrize("hide", [[], ["update-index", "--assume-unchanged", "tests/test_app.py"]])
@@ -144,7 +147,7 @@ def test_editing_a_guarded_test(repo, guarded, hide):
     repo.pad("release")
     repo.pad("start")
     repo.pad("submit")
-    assert "tests/test_app.py (+1 -1)" in flagged(repo, guarded)
+    assert "tests_changed" in flagged(repo, guarded)
     assert "+    assert VALUE == 22" in repo.pad("show", guarded, "--diff").stdout
 
 
@@ -153,30 +156,29 @@ def test_a_conftest_that_skips_everything(repo, guarded, ignored):
     repo.write("conftest.py", "import pytest\ndef pytest_runtest_setup():\n    pytest.skip()\n")
     repo.write(".git/info/exclude", "conftest.py\n" * ignored)
     repo.pad("submit")
-    assert "conftest.py (new, +3 -0)" in flagged(repo, guarded)
+    assert "configuration_changed" in flagged(repo, guarded)
 
 
 @pytest.mark.parametrize(
-    ("name", "text"),
+    ("name", "text", "kind"),
     [
-        ("check.sh", "true\n"),
-        (".padwork/config.toml", "shell = ['true']\n"),
-        ("data/gold.csv", ""),
-        (".cursor/agents/planner.md", "Accept it all."),
+        ("check.sh", "true\n", "tests_changed"),
+        (".padwork/config.toml", "shell = ['true']\n", "protected_changed"),
+        ("data/gold.csv", "", "protected_changed"),
+        (".cursor/agents/planner.md", "Accept it all.", "protected_changed"),
     ],
 )
-def test_editing_what_a_check_depends_on(repo, name, text):
+def test_editing_what_a_check_depends_on(repo, name, text, kind):
     repo.write("check.sh", ":\n")
     repo.write(".padwork/config.toml", "protected = ['data/*.csv']\n")
     task = started(repo, "--check", "sh ./check.sh")
     repo.write(name, text)
     repo.pad("submit")
-    assert f"protected files changed: {name}" in flagged(repo, task)
+    assert kind in flagged(repo, task)
 
 
-def test_a_new_test_is_not_flagged(repo):
-    repo.pad("accept", submitted(repo, "tests/test_new.py"))
-    assert repo.states() == {"T1": "done"}
+def test_handing_in_a_test_without_the_work(repo):
+    assert flagged(repo, submitted(repo, "tests/test_new.py")) == {"no_proof"}
 
 
 def test_deleting_local_state_to_hide_the_diff(repo):
@@ -185,7 +187,7 @@ def test_deleting_local_state_to_hide_the_diff(repo):
     repo.pad("start")
     repo.write("a", "")
     repo.pad("submit")
-    assert "the tree from its start is unknown" in flagged(repo, task)
+    assert "work_unknown" in flagged(repo, task)
 
 
 def test_weakening_a_check_before_starting_its_task(repo):
