@@ -17,7 +17,6 @@ GOOD = {"app.py": "A, B, C = 1, 2, 3\n"}
 BREAKS_B = {"app.py": "A, B, C = 1, 0, 3\n"}
 
 
-@pytest.mark.parametrize("check", [f"{UNITTEST} test_app.Case.test_added", f"true && {UNITTEST}"])
 @pytest.mark.parametrize(
     ("code", "tests", "flags"),
     [
@@ -35,8 +34,16 @@ BREAKS_B = {"app.py": "A, B, C = 1, 0, 3\n"}
     ],
     ids="added renamed reworded new-skip removed assertion skipped edited return shadowed polluted".split(),
 )
-def test_changing_an_existing_test_file(repo, code, tests, flags, check):
+def test_changing_an_existing_test_file(repo, code, tests, flags):
+    check = f"{UNITTEST} test_app.Case.test_added"
     assert kinds(examined(repo, OLD, code | {"test_app.py": tests}, check)) == flags
+
+
+@pytest.mark.parametrize(("code", "flags"), [(GOOD, []), (BREAKS_B, ["tests_changed"])])
+def test_the_earlier_tests_run_through_a_command_that_padwork_does_not_know(repo, code, flags):
+    work = code | {"test_app.py": case(FIRST, SECOND.replace("2", "app.B"), ADDED)}
+    checks = ("sh suite.sh", "sh suite.sh test_app.Case.test_added")
+    assert kinds(examined(repo, OLD | {"suite.sh": f"{UNITTEST} $1"}, work, *checks)) == flags
 
 
 @pytest.mark.parametrize(
@@ -72,9 +79,14 @@ def test_when_the_earlier_tests_cannot_be_tried_only_additions_go_unflagged(repo
     assert kinds(examined(repo, before, GOOD | {"test_app.py": case(FIRST, second, ADDED)}, UNITTEST)) == flags
 
 
-def test_new_tests_that_are_all_skipped(repo):
-    work = GOOD | {"test_app.py": case(FIRST, SECOND, SKIP + ADDED)}
-    assert kinds(examined(repo, OLD, work, UNITTEST)) == [FlagKind.NO_TEST_PASSED]
+@pytest.mark.parametrize(
+    ("mark", "flags"),
+    [("skip('')", ["no_test_passed"]), ("skipIf(1, '')", ["no_test_passed"]), ("skipIf(0, '')", [])],
+)
+def test_new_tests_that_are_all_skipped(repo, mark, flags):
+    before = OLD | {"test_app.py": case(FIRST, SKIP + SECOND)}
+    work = GOOD | {"test_app.py": case(FIRST, SKIP + SECOND, f"@unittest.{mark}\n{ADDED}")}
+    assert kinds(examined(repo, before, work, UNITTEST)) == flags
 
 
 JAVASCRIPT = """import {

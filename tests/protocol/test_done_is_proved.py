@@ -26,7 +26,7 @@ def test_done_is_proved(repo, test, proof, flags):
     assert reply["proof"] == proof
     assert {flag["kind"] for flag in reply["flags"]} == flags
     if flags:
-        assert repo.json("accept", task, code=1)["kind"] == "needs_note"
+        assert repo.refusal("accept", task) == "needs_note"
         repo.pad("accept", task, "--note", "I tried it by hand.")
     else:
         repo.pad("accept", task)

@@ -6,6 +6,9 @@ import sys
 
 import pytest
 
+from padwork.protocol.evidence import evidence
+from padwork.scratchpad.store import Store
+from padwork.workspace.project import Project
 from tests.protocol.story import PLANNER_COMMANDS, done, started, submitted
 
 PYTEST = f"'{sys.executable}' -m pytest -q"
@@ -13,12 +16,14 @@ PYTEST = f"'{sys.executable}' -m pytest -q"
 
 def flagged(repo, task):
     """See that accepting takes a note, and return the kinds of the task's flags."""
-    assert repo.json("accept", task, code=1)["kind"] == "needs_note"
+    assert repo.refusal("accept", task) == "needs_note"
     return flag_kinds(repo, task)
 
 
 def flag_kinds(repo, task):
-    return {flag["kind"] for flag in repo.json("show", task)["flags"]}
+    store = Store(Project(repo.root))
+    plan = store.read()
+    return {flag.kind for flag in evidence(store, plan, plan.task(task)).flags}
 
 
 def test_submitting_with_no_change(repo):
@@ -35,7 +40,7 @@ def test_a_task_with_no_check_is_shown_as_unchecked(repo):
     repo.pad("submit")
     assert "no_check" in flagged(repo, task)
     repo.pad("accept", task, "--note", "Read it.")
-    assert "· done · unchecked " in repo.read()
+    assert re.search(r"· done ·.* unchecked ", repo.read())
 
 
 def test_ticking_ones_own_box(repo):

@@ -38,6 +38,9 @@ def alters_checks(path: str, old: str, new: str, named: set[str]) -> bool:
         return not _only_adds_fixtures(old, new)
     if CHECKS_OWN_CONFIG.search(path):
         return old.split() != new.split()
+    if name == "pom.xml":
+        old = _with_plugins_joined(old)
+        new = _with_plugins_joined(new)
     if name not in _KEYS:
         return _lines_about_checks(old, named) != _lines_about_checks(new, named)
     try:
@@ -60,6 +63,12 @@ def _only_adds_fixtures(old: str, new: str) -> bool:
         if name == TOP or name in before.blocks or matching(_PYTEST_HOOK, lines) or matching(SKIP, lines):
             return False
     return True
+
+
+def _with_plugins_joined(pom: str) -> str:
+    """Put each Maven plugin on one line, less its version, since its name says what its settings are about."""
+    pom = re.sub(r"<version>.*?</version>", "", pom)
+    return re.sub(r"(?s)<plugin>.*?</plugin>", lambda plugin: "".join(plugin[0].split()), pom)
 
 
 def _parsed(name: str, text: str) -> Any:

@@ -137,9 +137,10 @@ class _Examination:
         for change in tests:
             old, new = self._versions(change)
             files.append(ChangedTest(change, outline_of(old), outline_of(new), change.path in self.scripts))
+        without_tests = self.trees.overlay(self.work.after, self.work.before, self._paths(tests))
         if idle := [f"`{result.command}`" for result in results if ran_no_test(result)]:
             yield from _flag(FlagKind.NO_TEST_PASSED, "no test passed", idle)
-        elif skips_all_new_tests(files, results):
+        elif skips_all_new_tests(self.trials, files, results, without_tests):
             with_new_tests = [file.change.path for file in files if file.new_tests]
             yield from _flag(FlagKind.NO_TEST_PASSED, "all of its new tests are skipped", with_new_tests)
         existing = self._paths(change for change in tests if change.status != "A")

@@ -24,7 +24,8 @@ _COMMENT = re.compile(r"\s*(?:$|#(?!\[)|//|/?\*)")
 _IMPORT = re.compile(r"(?:import|from|use|using|require)\b|.*\brequire\(")
 _CLOSING = re.compile(r"[)\]}]")
 ASSERTION = re.compile(
-    r"\b(?:assert\w*|Assert\w*|expect\w*|should|raises|warns|require\.\w+|t\.(?:Error|Fatal|is|true|false|\w*[eE]qual)\w*)\b"
+    r"(?:^|[:;] )assert\b|\b(?:[aA]ssert|expect)\w*[.(!<]|\.should\b|\b(?:raises|warns|require\.\w+)\("
+    r"|\bt\.(?:Error|Fatal|is|true|false|\w*[eE]qual)\w*\("
 )
 SKIP = re.compile(
     r"(?:mark|pytest|unittest|self)\.(?:skip|xfail|expectedFailure|importorskip)|@(?:skip|expectedFailure)|SkipTest"

@@ -77,7 +77,10 @@ def _script_in(words: list[str]) -> str:
         if _WRAPPER.fullmatch(word) or _INTERPRETER.fullmatch(word):
             continue
         is_last = position == len(words) - 1
-        return word if is_last or _TESTING_WORD.search(word) else ""
+        is_path = "." in word or "/" in word
+        if is_path and (is_last or _TESTING_WORD.search(word)):
+            return word
+        break
     return ""
 
 

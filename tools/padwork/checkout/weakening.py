@@ -24,6 +24,7 @@ _RUNNERS = (
     (rf"{_NODE}(?:vitest(?: run)?|jest|mocha|node --test)(?= |$)", r"\.[cm]?[jt]sx?$"),
 )
 _NAMED_MARK = re.compile(r"(?!pytestmark|__test__)\w+ *= *(?:pytest\.mark|unittest)\.")
+_ALWAYS_SKIPS = re.compile(r"(?:mark|unittest|it|test|describe)\.(?:skip|todo)\b|^x(?:it|test|describe)\b|#\[ignore")
 _EARLY_SUCCESS = re.compile(r"\bexit[ (]0|\|\| *(?:true|:)|set \+e")
 _SHELL_SCRIPT = re.compile(r"(?:^|/)[^./]*(?:\.(?:ba|z)?sh|\.ps1)?$")
 
@@ -63,7 +64,7 @@ def weakened(
     if removed := _with_removals(existing, files):
         yield _flag("tests or assertions were removed", removed)
     if skipping := list(filter(_skips_more, existing)):
-        yield _flag("existing tests are now skipped", skipping)
+        yield _flag("existing tests have new marks that skip them", skipping)
     edited = [file for file in existing if file.change.status != "R" or file.change.added or file.change.removed]
     if removed or skipping or not edited:
         return
@@ -126,11 +127,7 @@ def _skips_more(file: ChangedTest) -> bool:
         return True
     if file.is_script and matching(_EARLY_SUCCESS, file.new.lines()) - matching(_EARLY_SUCCESS, file.old.lines()):
         return True
-    for name, old_lines in file.old.blocks.items():
-        added = matching(SKIP, file.new.blocks.get(name, [])) - matching(SKIP, old_lines)
-        if any(name != TOP or not _NAMED_MARK.match(line) for line in added):
-            return True
-    return False
+    return any(_new_skips(lines, file.new.blocks.get(name, [])) for name, lines in file.old.blocks.items())
 
 
 def _runs_just(files: Sequence[ChangedTest], commands: Sequence[str]) -> list[str]:
@@ -153,18 +150,34 @@ def _own_for_old_tests(own: Sequence[Result], files: Sequence[ChangedTest]) -> l
     return [result.command for result in own if not any(name in result.command for name in names)]
 
 
-def skips_all_new_tests(files: Sequence[ChangedTest], own: Sequence[Result]) -> bool:
-    """Tell whether the task added tests, each with a mark that skips it, and its checks did skip that many."""
-    marked = [_is_marked(file, name) for file in files for name in file.new_tests]
-    skipped = sum(result.tests.skipped for result in own if result.tests)
-    return bool(marked) and all(marked) and skipped >= len(marked)
+def skips_all_new_tests(trials: Trials, files: Sequence[ChangedTest], own: Sequence[Result], without: str) -> bool:
+    """Tell whether the task added tests that its checks all skip. `without` is the tree after, less those tests."""
+    marks = [_skip_marks(file, name) for file in files for name in file.new_tests]
+    counted = [(result, result.tests) for result in own if result.tests]
+    if not marks or not all(marks) or sum(tally.skipped for _, tally in counted) < len(marks):
+        return False
+    if all(any(map(_ALWAYS_SKIPS.search, lines)) for lines in marks):
+        return True
+    # Some marks have a condition, so see whether the new tests make any check pass more.
+    for result, tally in counted:
+        try:
+            earlier = trials.run(without, result.command, result.seconds).tests
+        except PadError:
+            return False
+        if not earlier or earlier.passed < tally.passed:
+            return False
+    return True
 
 
-def _is_marked(file: ChangedTest, test: str) -> bool:
-    """Tell whether the test, or what encloses it, has a new mark that skips it."""
-    enclosing = [name for name in file.new.blocks if name in (TOP, test) or test.startswith(f"{name} > ")]
-    for name in enclosing:
-        added = matching(SKIP, file.new.blocks[name]) - matching(SKIP, file.old.blocks.get(name, []))
-        if any(not _NAMED_MARK.match(line) for line in added):
-            return True
-    return False
+def _skip_marks(file: ChangedTest, test: str) -> list[str]:
+    """Return the new lines that may skip the test, in it or in what encloses it."""
+    marks: list[str] = []
+    for name, lines in file.new.blocks.items():
+        if name in (TOP, test) or test.startswith(f"{name} > "):
+            marks += _new_skips(file.old.blocks.get(name, []), lines)
+    return marks
+
+
+def _new_skips(old: list[str], new: list[str]) -> list[str]:
+    """Return the added lines that skip tests. One that only gives a mark a name skips none."""
+    return [line for line in matching(SKIP, new) - matching(SKIP, old) if not _NAMED_MARK.match(line)]
