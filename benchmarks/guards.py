@@ -20,8 +20,7 @@ from timing import PAD, RIGS, Call, clean_env, once, table
 
 from padwork.scratchpad.outline import TEMPLATE, Part
 
-FILES = 36
-TESTS_IN_A_FILE = 30
+TESTS = 1080
 PYTHON_TEST = """
     def test_{test}(self):
         self.assertEqual(sum(price(amount) for amount in range(20_000)), 199_990_000 + 20_000 * {file})
@@ -34,6 +33,15 @@ class Case(NamedTuple):
     guards: int
     has_suite: bool
     """Whether a Standing Check runs the whole suite."""
+
+    @property
+    def is_python(self) -> bool:
+        return self.runner in ("pytest", "python -m unittest")
+
+    @property
+    def files(self) -> int:
+        """In JavaScript a guard names a whole file, so each needs one."""
+        return 36 if self.is_python else self.guards
 
 
 CASES = (
@@ -62,7 +70,7 @@ class Cost(NamedTuple):
 
 def write_module(root: Path, case: Case, file: int) -> str:
     """Write one module and its tests, and return the path of the tests."""
-    if case.runner in ("pytest", "python -m unittest"):
+    if case.is_python:
         source = (f"shop/part{file}.py", f"def price(amount):\n    return amount + {file}\n")
         head = f"import unittest\n\nfrom shop.part{file} import price\n\n\nclass Prices(unittest.TestCase):"
         path = f"tests/test_part{file}.py"
@@ -73,7 +81,8 @@ def write_module(root: Path, case: Case, file: int) -> str:
         path = f"tests/part{file}.test.js"
         template = JAVASCRIPT_TEST
     (root / source[0]).write_text(source[1])
-    (root / path).write_text(head + "".join(template.format(file=file, test=test) for test in range(TESTS_IN_A_FILE)))
+    tests = (template.format(file=file, test=test) for test in range(TESTS // case.files))
+    (root / path).write_text(head + "".join(tests))
     return path
 
 
@@ -84,10 +93,10 @@ def write_code(root: Path, case: Case) -> list[str]:
         (root / folder / "__init__.py").touch()
     (root / "package.json").write_text("{}")
     (root / ".gitignore").write_text("node_modules/\n")
-    is_python = case.runner in ("pytest", "python -m unittest")
-    files = [write_module(root, case, file) for file in range(FILES if is_python else case.guards)]
+    files = [write_module(root, case, file) for file in range(case.files)]
     single = "tests/test_part{}.py::Prices::test_{}" if case.runner == "pytest" else "tests.test_part{}.Prices.test_{}"
-    return files + [single.format(number % FILES, number // FILES) for number in range(case.guards - len(files))]
+    rest = range(case.guards - case.files)
+    return files + [single.format(number % case.files, number // case.files) for number in rest]
 
 
 def start_task(root: Path, case: Case, pad: str, env: Mapping[str, str]) -> list[str]:
@@ -121,7 +130,7 @@ def measure(case: Case, folder: Path, old_pad: str, rounds: int) -> dict[str, Co
     for number in range(rounds):
         new = folder / f"new{number}"
         targets = start_task(new, case, PAD, env)
-        files = [] if case.has_suite else targets[:FILES]
+        files = [] if case.has_suite else targets[: case.files]
         runner = Call([*case.runner.split(), *files], new)
         once(runner, env)  # jest and vitest fill their caches
         calls = {

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import shlex
+from bisect import bisect_left
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,9 +35,10 @@ class Report:
         self.has_failure = any(case.verdict == "failed" for case in cases)
         self._cases = cases
         self._searched = searched
-        self._by_file: dict[str, list[Case]] = {}
+        self._by_name: dict[str, list[Case]] = {}
         for case in cases:
-            self._by_file.setdefault(case.name.partition("::")[0], []).append(case)
+            self._by_name.setdefault(case.name, []).append(case)
+        self._names = sorted(self._by_name)
 
     def vouch_for(self, guard: Call) -> tuple[Tally, float] | None:
         """Return the tally and the seconds of the guard's tests, if each target has a passed test and none in doubt."""
@@ -57,10 +59,10 @@ class Report:
 
     def _cases_of(self, guard: Call, target: str) -> list[Case]:
         program = guard.setting.program
-        file, _, test = target.partition("::")
-        if test:
-            return [case for case in self._by_file.get(file, []) if includes(program, target, case.name)]
-        return [case for name, cases in self._by_file.items() if includes(program, target, name) for case in cases]
+        names = self._names
+        if program in (PYTEST, UNITTEST) and target != ".":  # such a target is how its tests' names begin
+            names = names[bisect_left(names, target) : bisect_left(names, target + "\U0010ffff")]
+        return [case for name in names if includes(program, target, name) for case in self._by_name[name]]
 
 
 def run_with_report(command: str, call: Call, runner: Runner) -> tuple[Result, Report]:
