@@ -162,9 +162,10 @@ def test_a_request_to_the_planner_is_kept_whole_and_once(planned):
     assert kept_requests(planned) == [message]
 
 
-def test_other_messages_and_those_to_a_subagent_are_not_kept(planned):
+def test_nothing_is_kept_from_plain_chat_a_subagent_or_a_workspace_of_several_projects(planned):
     assert respond(event("beforeSubmitPrompt", prompt="Add a CSV export.")) == {}
     assert respond(event("UserPromptSubmit", agent_id="child", prompt="Act as Planner: add a CSV export.")) == {}
+    assert respond(event("beforeSubmitPrompt", workspace_roots=[".", ".."], prompt="Planner: add an export")) == {}
     assert kept_requests(planned) == []
 
 

@@ -170,8 +170,8 @@ def test_an_unconverted_scratchpad_is_left_for_import(bare_repo, name):
 def test_a_users_own_files_are_never_overwritten(bare_repo):
     for name in ("tools/llm_api.py", ".cursor/agents/planner.md"):
         bare_repo.write(name, "mine\n")
-    said = bare_repo.pad("init", "--planner-model", "big").stdout
-    assert "Left alone, because you have your own: .cursor/agents/planner.md, tools/llm_api.py" in said
+    files = bare_repo.json("init", "--planner-model", "big")["files"]
+    assert files["yours"] == [".cursor/agents/planner.md", "tools/llm_api.py"]
     assert bare_repo.read("tools/llm_api.py") == bare_repo.read(".cursor/agents/planner.md") == "mine\n"
 
 
@@ -210,7 +210,7 @@ def test_an_edited_block_is_left_as_it_is(bare_repo, upgrade):
     edited = bare_repo.read("AGENTS.md")
     upgrade()
     for flags in ([], ["--remove"]):
-        assert "because you changed it: AGENTS.md" in bare_repo.pad("init", *flags).stdout
+        assert bare_repo.json("init", *flags)["files"]["edited"] == ["AGENTS.md"]
     assert bare_repo.read("AGENTS.md") == edited
 
 
@@ -228,8 +228,8 @@ def test_models_are_kept_and_sharing_one_is_pointed_out(bare_repo):
 
     assert models(".cursor") == ["big[effort=high]", "fast", "big[effort=high]"]
     assert models(".claude") == ["inherit", "haiku", "inherit"]
-    assert "is not a model's id" in bare_repo.pad("init", "--planner-model", "a\nreadonly: true", code=1).stderr
-    assert "no subagents" in bare_repo.pad("init", "--editor=windsurf", "--planner-model=big", code=1).stderr
+    for flags in (["--planner-model", "a\nreadonly: true"], ["--editor=windsurf", "--planner-model=big"]):
+        assert json.loads(bare_repo.pad("init", *flags, "--json", code=1).stderr)["kind"] == "bad_input"
 
 
 @posix_only
@@ -366,8 +366,9 @@ def test_one_editor_or_only_the_hooks_can_be_removed(planned):
 def test_a_broken_file_stops_init_before_it_writes_anything(bare_repo, name, text, cause):
     bare_repo.write(name, text)
     before = contents(bare_repo)
-    said = bare_repo.pad("init", "--hooks", "--mcp", code=1).stderr
-    assert cause in said and "\nNext: " in said
+    refusal = json.loads(bare_repo.pad("init", "--hooks", "--mcp", "--json", code=1).stderr)
+    assert cause in refusal["error"]
+    assert refusal["next"]
     assert contents(bare_repo) == before
 
 

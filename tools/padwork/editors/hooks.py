@@ -127,6 +127,8 @@ def _keep_request(event: HookEvent) -> str:
     message = event.fields.get("prompt", "")
     if event.fields.get("agent_id") or not asks_the_planner(message):
         return ""
+    if len(event.fields.get("workspace_roots") or []) > 1:  # only the chat can tell which project is meant
+        return ""
     projects = (Project.find(folder) for folder in event.folders)
     project = next((project for project in projects if project.scratchpad.is_file()), None)
     if not project:
