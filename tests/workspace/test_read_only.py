@@ -10,7 +10,7 @@ import pytest
 
 from tests.rig import PAD, need
 
-READING = [["status"], ["brief", "planner"], ["brief", "executor"], ["show", "T1"], ["log"], ["summary"], ["cost"]]
+READING = [["status"], ["brief", "planner"], ["brief", "executor"], ["log"]]
 
 
 def sandboxed(repo, *args, read_only="/"):

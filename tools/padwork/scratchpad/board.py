@@ -76,7 +76,7 @@ _DETAIL = re.compile(
 
 
 def read_line(markdown: str) -> BoardLine | None:
-    """None for an item that has neither a box nor an id and a state: people keep remarks on the board too."""
+    """Return None for an item that has neither a box nor an id and a state. It is only a remark."""
     if "\n" in markdown:
         lines = markdown.split("\n")
         markdown = " ".join(lines[: own_lines(lines)])
@@ -90,7 +90,9 @@ def read_line(markdown: str) -> BoardLine | None:
     task_id = (start["id"] or "").upper()
     if not said:
         return BoardLine(task_id, line[start.end() :].strip(), Mark(ticked=ticked), has_state=False)
-    return BoardLine(task_id, said[1].strip(), _read_details(_STATES[said[2].lower()], ticked, line[said.end() :]))
+    title, state = said.groups()
+    mark = _read_details(_STATES[state.lower()], ticked, line[said.end() :])
+    return BoardLine(task_id, title.strip(), mark)
 
 
 def own_lines(lines: list[str]) -> int:

@@ -156,12 +156,8 @@ def split_sections(lines: list[str], headings: list[Heading]) -> list[Section]:
     sections = [Section(None, 0, Block([], 1), [], [])]
     for heading in headings:
         current = sections[-1]
-        is_task = HEADING_ID.match(heading.title)
-        part = None if is_task else part_named(heading.title)
-        outranks = heading.level <= current.level and not (is_task and current.part is Part.TASKS)
-        under_title = current.part is None and current.level <= 1
-        # "### Tools" or "### Lessons" under a task is a note; the longer names are unmistakable at any depth.
-        if outranks or under_title or (part and (heading.level <= 2 or " " in part)):
+        part = None if HEADING_ID.match(heading.title) else part_named(heading.title)
+        if _begins_a_section(heading, part, current):
             count = 1 if _ATX.match(lines[heading.row]) else 2
             head = Block(lines[heading.row : heading.row + count], heading.row + 1)
             sections.append(Section(part, heading.level, head, [], []))
@@ -172,6 +168,16 @@ def split_sections(lines: list[str], headings: list[Heading]) -> list[Section]:
         start = section.head.number - 1 + len(section.head.lines)
         section.blocks.append(Block(lines[start:end], start + 1))
     return sections
+
+
+def _begins_a_section(heading: Heading, part: Part | None, current: Section) -> bool:
+    if current.part is Part.TASKS and HEADING_ID.match(heading.title):
+        return False
+    is_under_the_title = current.part is None and current.level <= 1
+    if heading.level <= current.level or is_under_the_title:
+        return True
+    # "### Tools" or "### Lessons" under a task is a note; the longer names are unmistakable at any depth.
+    return part is not None and (heading.level <= 2 or " " in part)
 
 
 def split_items(section: Section) -> Iterator[tuple[Block, str]]:

@@ -147,12 +147,15 @@ def _labels(lines: list[str]) -> Iterator[tuple[int, re.Match[str]]]:
     in_notes = False
     for row, line in enumerate(lines):
         label = _label(lines, row)
-        if label and (not in_notes or depth(line) <= (field_depth or 0) or _has_command(lines, row, label)):
+        is_nested = field_depth is not None and depth(line) > field_depth
+        if label and in_notes and is_nested and not _has_command(lines, row, label):
+            continue
+        if label:
             field_depth = depth(line)
             in_notes = False
             yield row, label
-        elif field_depth is not None and line.strip() and lines[row - 1].isspace() and depth(line) <= field_depth:
-            in_notes = True
+        elif field_depth is not None and not is_nested and line.strip() and lines[row - 1].isspace():
+            in_notes = True  # text after the fields and a blank line
 
 
 def _label(lines: list[str], row: int) -> re.Match[str] | None:
@@ -254,7 +257,8 @@ def write_field(name: str, value: str | tuple[str, ...]) -> list[str]:
     elif FIELDS[name].type is FieldType.TEXTS:
         items = [escape(text) for text in value if text.strip()]
     elif FIELDS[name].type is FieldType.PATHS:
-        items = [", ".join(value if all(map(_PLAIN_PATH.fullmatch, value)) else map(code_span, value))]
+        are_plain = all(map(_PLAIN_PATH.fullmatch, value))
+        items = [", ".join(value if are_plain else map(code_span, value))]
     else:
         items = [", ".join(value)]
     return [line for item in items for line in bullet(f"{LABELS[name]}: {item}")]

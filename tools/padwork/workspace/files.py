@@ -131,6 +131,7 @@ def read_only_error(path: Path) -> PadError:
 
 def explain_os_error(error: OSError) -> PadError:
     """Turn a refusal or a failure of the system into an error for the user."""
-    if error.errno in _READ_ONLY_ERRORS:
+    has_no_temporary_folder = error.errno == errno.ENOENT and error.filename is None  # as `tempfile` raises it
+    if error.errno in _READ_ONLY_ERRORS or has_no_temporary_folder:
         return PadError(f"{error}.", _READ_ONLY_FIX, ErrorKind.READ_ONLY)
     return PadError(f"{error}.", "check the path and the free disk space.", ErrorKind.STORAGE)
