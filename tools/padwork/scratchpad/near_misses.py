@@ -25,7 +25,14 @@ _SENTENCE = re.compile(r"[^`]*[\w)][.:!?。：][*_]*")
 
 
 def check_faults(block: Block, fields: list[Field]) -> Iterator[Fault]:
-    """Yield what is amiss with the checks of a task or of the criteria. `fields` count from the block's first line."""
+    """Yield what is amiss with the checks among the criteria. `fields` count from the block's first line."""
+    yield from _field_faults(block, fields)
+    for row in _rows_outside(block, fields):
+        if LABELLED_CHECK.match(block.lines[row]):
+            yield Fault(block.number + row, _NO_CHECK, fatal=True)
+
+
+def _field_faults(block: Block, fields: list[Field]) -> Iterator[Fault]:
     checks = [field for field in fields if field.name in CHECKS]
     for field in checks:
         line = block.number + field.start
@@ -34,9 +41,6 @@ def check_faults(block: Block, fields: list[Field]) -> Iterator[Fault]:
             yield Fault(line, UNCLEAR_CHECK, fatal=True)
         elif commands and field is not checks[-1] and only_sets_up_a_shell(commands[-1]):
             yield Fault(line, _OWN_SHELL)
-    for row in _rows_outside(block, fields):
-        if LABELLED_CHECK.match(block.lines[row]):
-            yield Fault(block.number + row, _NO_CHECK, fatal=True)
 
 
 def task_faults(block: Block, fields: list[Field]) -> Iterator[Fault]:
@@ -44,19 +48,14 @@ def task_faults(block: Block, fields: list[Field]) -> Iterator[Fault]:
 
     Padwork writes notes last and after a blank line, so only what stands among the fields is held to be one.
     """
-    yield from check_faults(block, fields)
-    notes = _rows_outside(block, fields)
-    if not notes:
-        return
-    starts = {field.start for field in fields}
-    among_fields = _rows_among_fields(block, fields)
-    for row in notes:
+    yield from _field_faults(block, fields)
+    for row in _rows_outside(block, fields):
         line = block.lines[row]
         if LABELLED_CHECK.match(line):
-            continue
-        if _BROKEN_HEADING.match(line) or (_LIKE_A_TITLE.match(line) and _next_text_row(block, row) in starts):
+            yield Fault(block.number + row, _NO_CHECK, fatal=True)
+        elif _BROKEN_HEADING.match(line) or (_LIKE_A_TITLE.match(line) and _a_field_follows(block, row, fields)):
             yield Fault(block.number + row, _NO_TASK, fatal=True)
-        elif row in among_fields and _LIKE_A_CHECK.match(line):
+        elif _LIKE_A_CHECK.match(line) and _is_among_fields(row, fields):
             yield Fault(block.number + row, _NO_CHECK, fatal="`" in line)
 
 
@@ -75,20 +74,19 @@ def _is_explanation(text: str) -> bool:
 
 def _rows_outside(block: Block, fields: list[Field]) -> list[int]:
     """Return the rows of text that are in no field and no code fence."""
-    taken = {row for field in fields for row in range(field.start, field.end)}
-    return [row for row, line in enumerate(block.lines) if row not in taken and type(line) is str and line.strip()]
+    starts = [0, *(field.end for field in fields)]
+    ends = [*(field.start for field in fields), len(block.lines)]
+    rows = [row for start, end in zip(starts, ends, strict=True) if start < end for row in range(start, end)]
+    return [row for row in rows if type(block.lines[row]) is str and block.lines[row].strip()]
 
 
-def _rows_among_fields(block: Block, fields: list[Field]) -> set[int]:
-    """Return the rows that no blank line parts from the heading or from a field."""
-    rows: set[int] = set()
-    for start in (0, *(field.start for field in fields)):
-        for direction in (range(start, len(block.lines)), range(start - 1, -1, -1)):
-            for row in direction:
-                if row in rows or not block.lines[row].strip():
-                    break
-                rows.add(row)
-    return rows
+def _is_among_fields(row: int, fields: list[Field]) -> bool:
+    """Whether the row stands directly below the heading, or directly above or below a field."""
+    return row == 0 or any(row in (field.start - 1, field.end) for field in fields)
+
+
+def _a_field_follows(block: Block, row: int, fields: list[Field]) -> bool:
+    return _next_text_row(block, row) in [field.start for field in fields]
 
 
 def _next_text_row(block: Block, row: int) -> int | None:

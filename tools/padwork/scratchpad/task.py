@@ -143,18 +143,17 @@ def find_fields(lines: list[str]) -> Iterator[Field]:
 
 def _labels(lines: list[str]) -> Iterator[tuple[int, re.Match[str]]]:
     """Yield each row that begins a field. A list in the notes may use a label's words in its nested items."""
-    field_depth = None
+    last_field = ""
     in_notes = False
     for row, line in enumerate(lines):
         label = _label(lines, row)
-        is_nested = field_depth is not None and depth(line) > field_depth
-        if label and in_notes and is_nested and not _has_command(lines, row, label):
+        if label and in_notes and depth(line) > depth(last_field) and not _has_command(lines, row, label):
             continue
         if label:
-            field_depth = depth(line)
+            last_field = line
             in_notes = False
             yield row, label
-        elif field_depth is not None and not is_nested and line.strip() and lines[row - 1].isspace():
+        elif last_field and line.strip() and lines[row - 1].isspace() and depth(line) <= depth(last_field):
             in_notes = True  # text after the fields and a blank line
 
 
@@ -162,7 +161,7 @@ def _label(lines: list[str], row: int) -> re.Match[str] | None:
     label = FIELD.match(lines[row])
     if not label or type(lines[row]) is Quoted:
         return None
-    if _is_check(label) and not label["bullet"] and not _has_command(lines, row, label):
+    if not label["bullet"] and _is_check(label) and not _has_command(lines, row, label):
         return None  # "Check: that it loads" is a note, and must not run
     return label
 

@@ -26,8 +26,9 @@ _BETWEEN_IDS = re.compile(r"(?:[\s,;&`*]|\band\b|\([^()]*\)|(?<!\S)-(?!\S)|\.(?!
 def read_commands(markdown: str) -> tuple[str, ...] | None:
     """Return the commands of a check, or None when it cannot be told for certain what should run."""
     if markdown.count("`") == 2 and markdown[0] == markdown[-1] == "`" and "\n" not in markdown:
-        commands = [markdown[1:-1].strip()]
-    elif markdown.lstrip().startswith("```") and "\n" in markdown:
+        command = markdown[1:-1].strip()
+        return (command,) if fits_code_span(command) else None
+    if markdown.lstrip().startswith("```") and "\n" in markdown:
         commands = [_fenced_command(markdown)]
     elif "`" not in markdown:
         commands = [_bare_command(item) for item in _split_list(markdown) if not _NOTHING.fullmatch(item)]
@@ -93,7 +94,8 @@ def read_ids(text: str) -> tuple[str, ...]:
 
 
 def read_paths(markdown: str, decode: Decode) -> tuple[str, ...]:
-    spans = [found["code"].strip() for found in _SPAN.finditer(markdown)]
-    rest = _NESTED.sub("", _SPAN.sub(",", markdown).replace("`", ""))
-    bare = (decode(path.strip()) for path in re.split("[,\n]", rest))
-    return (*(path for path in bare if path != "and" and not _NOTHING.fullmatch(path)), *spans)
+    if "`" in markdown:
+        spans = [found["code"].strip() for found in _SPAN.finditer(markdown)]
+        return (*read_paths(_SPAN.sub(",", markdown).replace("`", ""), decode), *spans)
+    paths = [decode(path.strip()) for path in re.split("[,\n]", _NESTED.sub("", markdown))]
+    return tuple(path for path in paths if path != "and" and not _NOTHING.fullmatch(path))
