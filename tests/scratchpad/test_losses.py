@@ -2,10 +2,15 @@
 
 import os
 import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
 
 import pytest
 
 from padwork.scratchpad.outline import TEMPLATE
+from padwork.scratchpad.store import Store
+from padwork.workspace.project import Project
 from tests.protocol.story import done, started, submitted
 
 
@@ -38,6 +43,12 @@ def test_a_whole_rewrite_or_deletion_is_restored(worked, rewrite):
     assert "T1 handoff: wrote a" in worked.read()
 
 
+def test_an_empty_file_becomes_a_plan(repo):
+    repo.write("scratchpad.md", "")
+    repo.pad("lesson", "The first.")
+    assert repo.json("status")["lessons"] == ["The first."]
+
+
 def test_a_state_moved_backwards_is_told_even_by_a_command_that_is_refused(worked):
     worked.edit("[x] T1", "[ ] T1")
     assert "the state of T1" in worked.pad("drop", "T9", "--reason", "x", code=1).stderr
@@ -61,11 +72,7 @@ def test_what_a_checkout_pull_or_stash_changed_is_no_loss(worked):
     worked.git("stash", "-u")
     assert quiet() and worked.states() == {}
     worked.git("stash", "pop")
-    kept = worked.read()
     assert quiet()
-    worked.git("checkout", "--", "scratchpad.md")
-    assert quiet() and worked.states() == {}
-    worked.write("scratchpad.md", kept)
     worked.git("checkout", "-qb", "feature")
     worked.commit()
     assert quiet() and worked.states() == {"T1": "done"}
@@ -82,6 +89,89 @@ def test_what_a_checkout_pull_or_stash_changed_is_no_loss(worked):
         "restore", max(row["version"] for row in worked.json("restore", "--list") if row["tasks"] * row["lessons"])
     )
     assert worked.states() == {"T1": "done"} and "Keep me." in worked.read()
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["reset -q --hard"],
+        ["checkout -- ."],
+        ["add -A", "reset -q --hard"],
+        ["reset -q --hard", "clean -qfd"],
+        ["reset -q --hard HEAD^"],
+        ["checkout -qf -b other HEAD^"],
+        ["stash", "stash drop"],
+    ],
+    ids=" and ".join,
+)
+def test_backing_out_with_git_loses_no_uncommitted_plan(repo, commands):
+    repo.pad("set", "goal", "The first goal.")
+    done(repo, "a")
+    repo.pad("add", "Later", "--check", "test -f later")
+    repo.commit()
+    repo.write("scratchpad.md", repo.read() + "\n")
+    repo.commit()
+    repo.pad("set", "goal", "The second goal.")
+    words = repo.json("request", "Make b, please.")["path"]
+    repo.pad("assume", "b is a file.")
+    repo.pad("amend", "T2", "--check", "test -e later", "--reason", "it may be a folder")
+    done(repo, "b")
+    repo.pad("lesson", "Keep me.")
+    started(repo, "--check", "false")
+    repo.pad("submit", code=1)
+    before = repo.read()
+    for command in commands:
+        repo.git(*command.split())
+    assert "`pad restore`" in repo.pad("status").stderr
+    assert repo.json("show", "guards") == {"test -f a": "T1", "test -f b": "T3"}
+    repo.pad("restore")
+    assert sorted(filter(None, repo.read().splitlines())) == sorted(filter(None, before.splitlines()))
+    assert repo.read(words) == "Make b, please."
+    assert repo.json("status")["problems"] == []
+
+
+def test_only_what_no_commit_has_is_lost_with_a_reset(worked):
+    worked.commit()
+    worked.pad("lesson", "Not committed.")
+    worked.git("reset", "-q", "--hard", "HEAD^")
+    assert "lost 1 lesson." in worked.pad("status").stderr
+    worked.pad("restore")
+    assert worked.json("status")["lessons"] == ["Not committed."] and worked.states() == {}
+
+
+def test_a_restored_task_gives_way_to_one_that_has_taken_its_id(worked):
+    worked.git("reset", "-q", "--hard")
+    worked.pad("status")
+    worked.edit("## Project Status Board", "### T1 A teammate's\n\n## Project Status Board")
+    worked.pad("restore")
+    tasks = {task["title"]: (task["id"], task["state"]) for task in worked.json("status")["tasks"]}
+    assert tasks == {"A teammate's": ("T1", "todo"), "Make a": ("T2", "done")}
+
+
+def test_a_flag_removed_by_hand_is_a_loss(repo):
+    submitted(repo, "a", check="true")
+    before = repo.read()
+    repo.edit(" · flagged", "")
+    assert "the state of T1" in repo.pad("status").stderr
+    repo.pad("restore")
+    assert repo.read() == before
+
+
+def test_git_never_runs_under_the_journals_lock(worked, monkeypatch):
+    project = Project(worked.root)
+    run = subprocess.run
+    calls = []
+
+    def run_and_try_the_lock(*args, **options):
+        with closing(sqlite3.connect(project.state / "journal.db", timeout=0)) as journal:
+            journal.execute("BEGIN IMMEDIATE")  # it raises if the lock is held
+        calls.append(args)
+        return run(*args, **options)
+
+    worked.git("stash")
+    monkeypatch.setattr(subprocess, "run", run_and_try_the_lock)
+    Store(project).edit(lambda plan: plan.learn("After the stash."))
+    assert calls
 
 
 def test_popping_a_stash_is_no_loss(repo):
@@ -117,7 +207,8 @@ def test_restore_leaves_a_check_that_was_confirmed_since(worked):
     worked.edit("test -f a", "test -e a")
     worked.pad("amend", "T1", "--reason", "it may be a folder")
     worked.pad("restore")
-    assert worked.json("show", "guards") == {"test -e a": "T1"}
+    assert worked.json("status")["tasks"][0]["checks"] == ["test -e a"]
+    assert "test -f a" not in worked.json("show", "guards")
 
 
 def test_a_removed_guard_outlasts_a_review_with_the_same_check(repo):

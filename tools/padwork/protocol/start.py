@@ -11,6 +11,7 @@ from padwork.protocol.guards import unmerged
 from padwork.protocol.submissions import FIRST_CHECKS, SUBMISSION, note_checks
 from padwork.protocol.turns import hand_over
 from padwork.scratchpad.board import State
+from padwork.scratchpad.other_worktrees import Holding, held_elsewhere, note_claim
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.requests import RequestStage
 from padwork.scratchpad.store import Store, refuse_unattended
@@ -18,6 +19,7 @@ from padwork.scratchpad.task import Task
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.journal import Fact, Journal
 from padwork.workspace.reply import Reply
+from padwork.workspace.text import join_some
 
 T = TypeVar("T")
 
@@ -30,13 +32,16 @@ def start(store: Store, task_id: str = "", *, same_context: bool = False) -> Rep
     refuse_unattended()
     plan = store.read_to_edit()
     absent = unmerged(store.project, plan)
-    _pick(store, plan, task_id, absent)  # refuse before paying for a snapshot
+    _pick(store, plan, task_id, absent, held_elsewhere(store.project, plan))  # refuse before paying for a snapshot
     journal = store.project.journal
     earlier = attempts.open_attempt(journal)
     tree = _kept_snapshot(store)
 
     def claim(plan: Plan) -> tuple[Plan, Task, bool]:
-        task = _pick(store, plan, task_id, absent)
+        elsewhere = held_elsewhere(store.project, plan)
+        task = _pick(store, plan, task_id, absent, elsewhere)
+        _give_up_inherited(plan, elsewhere)
+        note_claim(store.project, task.id)
         was_in_progress = task in rules.current(plan)
         if task.state is State.TODO:
             rules.advance_requests(plan, RequestStage.STARTED)
@@ -45,10 +50,8 @@ def start(store: Store, task_id: str = "", *, same_context: bool = False) -> Rep
     plan, task, was_in_progress = store.edit(claim)
     brief = executor_brief(store, plan, task, same_context=same_context)
     if was_in_progress and earlier and earlier.began:
-        since = time.strftime("%Y-%m-%d %H:%M", time.localtime(earlier.began))
-        brief = (
-            f"{task.id} has been in progress since {since}. If another chat has it, stop and tell the user.\n\n{brief}"
-        )
+        warning = f"{task.id} has been in progress since {_when(earlier.began)}."
+        brief = f"{warning} If another chat has it, stop and tell the user.\n\n{brief}"
     return Reply(brief, {"id": task.id, "state": task.state, "brief": brief, "resumed": was_in_progress})
 
 
@@ -58,12 +61,16 @@ def start_new(store: Store, draft: Task) -> Reply:
     if not draft.own_checks:
         fix = "add --check with a command that fails now and will pass after the fix."
         raise PadError("A new task needs a check.", fix, ErrorKind.BAD_INPUT)
-    _refuse_second_task(store, store.read_to_edit())
+    plan = store.read_to_edit()
+    _refuse_second_task(store, _in_progress(plan, held_elsewhere(store.project, plan)))
     tree = _kept_snapshot(store)
 
     def add_and_claim(plan: Plan) -> Task:
-        _refuse_second_task(store, plan)
-        return begin_work(store.project.journal, plan, rules.add(plan, draft), tree)
+        _give_up_inherited(plan, held_elsewhere(store.project, plan))
+        _refuse_second_task(store, rules.current(plan))
+        task = rules.add(plan, draft)
+        note_claim(store.project, task.id)
+        return begin_work(store.project.journal, plan, task, tree)
 
     task = store.edit(add_and_claim)
     text = f"{task.id} is in progress.\nNext: add a test that shows the fault, fix it, then `pad submit --note '...'`."
@@ -89,20 +96,31 @@ def _kept_snapshot(store: Store) -> str:
     return tree
 
 
-def _pick(store: Store, plan: Plan, task_id: str, absent: Mapping[str, str]) -> Task:
-    in_progress = rules.current(plan)
+def _in_progress(plan: Plan, elsewhere: Mapping[str, Holding]) -> list[Task]:
+    return [task for task in rules.current(plan) if task.id not in elsewhere]
+
+
+def _give_up_inherited(plan: Plan, elsewhere: Mapping[str, Holding]) -> None:
+    """A worktree that began at a commit with a task in progress leaves that task to the one that started it."""
+    for task in rules.current(plan):
+        if task.id in elsewhere:
+            rules.release(plan, task.id)
+
+
+def _pick(store: Store, plan: Plan, task_id: str, absent: Mapping[str, str], elsewhere: Mapping[str, Holding]) -> Task:
+    """Return the task to resume or to start, or refuse."""
+    in_progress = _in_progress(plan, elsewhere)
     if in_progress and not task_id:
         return in_progress[0]
     if in_progress and plan.task(task_id) in in_progress:
         return plan.task(task_id)
-    _refuse_second_task(store, plan)
-    if not task_id:
-        ready = next((task for task in plan.tasks.values() if rules.is_ready(plan, task)), None)
-        if not ready:
-            raise PadError("No task is ready.", hand_over(store, plan), ErrorKind.NOT_READY)
-        task_id = ready.id
+    _refuse_second_task(store, in_progress)
+    task = plan.task(task_id) if task_id else _next_ready(store, plan, elsewhere)
     take_another = "a bare `pad start` takes the next task that is ready."
-    task = rules.in_state(plan, task_id, State.TODO, fix=take_another)
+    if task.id in elsewhere:
+        fix = f"{take_another} To have this one, merge that worktree's work, or release the task there."
+        raise PadError(f"{task.id} is {elsewhere[task.id]}.", fix, ErrorKind.BUSY)
+    rules.in_state(plan, task.id, State.TODO, fix=take_another)
     if waiting := rules.waiting_for(plan, task):
         raise PadError(f"{task.id} waits for {', '.join(waiting)}.", take_another, ErrorKind.NOT_READY)
     for need in task.needs:
@@ -112,14 +130,29 @@ def _pick(store: Store, plan: Plan, task_id: str, absent: Mapping[str, str]) -> 
     return task
 
 
-def _refuse_second_task(store: Store, plan: Plan) -> None:
-    in_progress = rules.current(plan)
+def _next_ready(store: Store, plan: Plan, elsewhere: Mapping[str, Holding]) -> Task:
+    for task in plan.tasks.values():
+        if task.id not in elsewhere and rules.is_ready(plan, task):
+            return task
+    if elsewhere:
+        cause = f"No task is ready here, and other worktrees have {join_some(elsewhere)}."
+        raise PadError(cause, "stop, and say so.", ErrorKind.NOT_READY)
+    raise PadError("No task is ready.", hand_over(store, plan), ErrorKind.NOT_READY)
+
+
+def _refuse_second_task(store: Store, in_progress: list[Task]) -> None:
     if not in_progress or in_progress[0].mark.ticked:
         return
+    cause = f"{in_progress[0].id} is already in progress"
     attempt = attempts.open_attempt(store.project.journal)
-    since = time.strftime(", since %Y-%m-%d %H:%M", time.localtime(attempt.began)) if attempt and attempt.began else ""
+    if attempt and attempt.began:
+        cause += f", since {_when(attempt.began)}"
     fix = "finish it with `pad submit`, or `pad release` it. Two chats at once each need a git worktree."
-    raise PadError(f"{in_progress[0].id} is already in progress{since}.", fix, ErrorKind.BUSY)
+    raise PadError(f"{cause}.", fix, ErrorKind.BUSY)
+
+
+def _when(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
 
 
 def in_progress_here(store: Store, plan: Plan, task_id: str = "") -> Task:

@@ -1,15 +1,20 @@
 """What leaves the scratchpad for `.padwork/archive.md`, which has the scratchpad's format."""
 
+import re
 import time
 from collections.abc import Collection
 
 from padwork.scratchpad.board import CLOSED, State
-from padwork.scratchpad.outline import MARKER, Part
+from padwork.scratchpad.names import identities, pair_tasks
+from padwork.scratchpad.outline import MARKER, Block, Part
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Guard
 from padwork.scratchpad.text import escape
 from padwork.workspace.files import read_if_there, write_text
 from padwork.workspace.project import Project
+from padwork.workspace.text import counted
+
+COUNT_LINE = re.compile(r"<!-- \d+ tasks? in the archive -->\s*")
 
 
 def archive_finished(plan: Plan, keep: Collection[str] = ()) -> list[str]:
@@ -26,10 +31,25 @@ def archive_finished(plan: Plan, keep: Collection[str] = ()) -> list[str]:
     if not finished:
         return []
     plan.keep_standing(Guard(check, task.id) for task in finished if task.state is State.DONE for check in task.checks)
+    write_count(plan, len(plan.archived.tasks) + len(finished))
     removed = plan.remove({task.id for task in finished})
     sections = "".join(f"\n## {part}\n{''.join(lines)}" for part, lines in removed if lines)
     plan.for_archive.append(f"# Archived {time.strftime('%Y-%m-%d')}\n{sections}")
     return [task.id for task in finished]
+
+
+def write_count(plan: Plan, count: int) -> None:
+    """Say under the title how many tasks are archived.
+
+    Archiving then always changes the scratchpad, so git asks the merge driver even if the tasks left no other trace.
+    """
+    for section in plan.document.sections:
+        for block in section.blocks if section.part is None else ():
+            block.lines = [line for line in block.lines if not COUNT_LINE.fullmatch(line)]
+            rows = [row for row, line in enumerate(block.lines) if line.strip() == MARKER]
+            if count and rows:
+                lines = [block.lines[rows[0]], f"<!-- {counted(count, 'task')} in the archive -->"]
+                block.lines[rows[0] : rows[0] + 1] = plan.document.ended(lines)
 
 
 def archive_section(plan: Plan, part: Part, text: str) -> None:
@@ -43,6 +63,19 @@ def append_to_archive(project: Project, markdown: str) -> None:
     earlier = Plan(read_if_there(project.archive))
     if markdown in earlier.text():
         return
-    if twice := Plan(markdown).tasks.keys() & earlier.tasks.keys() & earlier.board.keys():
-        earlier.remove(twice)
+    addition = Plan(markdown)
+    pairs = pair_tasks(identities(addition), identities(earlier))
+    forget_copies(earlier, {new for new, old in pairs.items() if new == old}, newer=addition)
     write_text(project.archive, f"{earlier.text().rstrip() or MARKER}\n\n{markdown}")
+
+
+def forget_copies(archive: Plan, task_ids: set[str], newer: Plan) -> None:
+    """Take out tasks that `newer` has as well. Feedback that only this archive has stays."""
+    repeated = {entry for entry in newer.entries.values() if entry.task in task_ids}
+    copies: dict[Part, set[Block]] = {
+        Part.TASKS: {archive.places[task_id].block for task_id in task_ids},
+        Part.BOARD: {block for task_id, block in archive.board.items() if task_id in task_ids},
+        Part.FEEDBACK: {block for block, entry in archive.entries.items() if entry in repeated},
+    }
+    for part, blocks in copies.items():
+        archive.document.cut(part, blocks)

@@ -10,16 +10,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from padwork.workspace.files import repository_top
+
 _MADE_BY_A_RUN = re.compile(r"padwork-.+-[0-9a-f]{10}-")
+_MID_MERGE = ("MERGE_HEAD", "SQUASH_MSG", "MERGE_MSG", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
 
 
 class Clone:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self.top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+        self.top = repository_top(root) or root
         self.git_folder = _follow(self.top / ".git") or self.top / ".git"
         """Where git keeps what belongs to this worktree alone."""
         self.common_folder = _follow(self.git_folder / "commondir") or self.git_folder
+        self.reflog = self.git_folder / "logs" / "HEAD"
+
+    def is_mid_merge(self) -> bool:
+        """Tell whether git has brought in another commit's changes that are not committed yet."""
+        return any((self.git_folder / name).exists() for name in _MID_MERGE)
 
     def other_roots(self) -> list[Path]:
         """Return the project's folder in each other worktree, less those that a run made for its agents."""

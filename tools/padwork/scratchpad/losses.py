@@ -1,57 +1,104 @@
-"""What an edit outside `pad` lost, and putting it back."""
+"""What an edit outside `pad` lost."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from padwork.scratchpad.board import Mark, State
-from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.reading import Entry, Guard, has_passed
+from padwork.scratchpad.reading import Entry, Guard
+from padwork.scratchpad.requests import Request, RequestStage
 from padwork.scratchpad.task import Task
-from padwork.workspace.text import join_some, non_empty
+from padwork.scratchpad.text import code_span
+from padwork.workspace.text import counted, join_some
 
-_PROGRESS = {State.TODO: 0, State.DOING: 1, State.BLOCKED: 1, State.REVIEW: 2, State.DONE: 3, State.DROPPED: 3}
+PROGRESS = {State.TODO: 0, State.DOING: 1, State.BLOCKED: 1, State.REVIEW: 2, State.DONE: 3, State.DROPPED: 3}
+FINDINGS = ("proof", "flagged", "terms", "untried")
+"""The details of a board line that say what a submission showed."""
+_SETBACKS = ("rejected", "undone", "amended", "answer")
 
 
 class Losses(NamedTuple):
     tasks: list[str]
     states: list[str]
-    """Tasks whose state, or count of attempts, went backwards."""
+    """Tasks whose state, count of attempts or findings went backwards."""
     lessons: list[str]
     entries: list[Entry]
     guards: list[Guard]
     criteria: list[str]
     """Checks among the success criteria."""
+    requests: list[Request]
+    """Those whose line is gone, or shows an earlier stage."""
+    assumptions: list[str]
 
     def describe(self) -> str:
-        counts = {"lesson": len(self.lessons), "feedback line": len(self.entries), "guard": len(self.guards)}
-        counts["success check"] = len(self.criteria)
-        parts = [f"{count} {name}{'s' * (count > 1)}" for name, count in counts.items() if count]
-        tasks = self.tasks and f"{'task' if len(self.tasks) == 1 else 'tasks'} {join_some(self.tasks)}"
-        return "; ".join(non_empty(*parts, tasks, self.states and f"the state of {join_some(self.states)}"))
+        by_noun: dict[str, list[Any]] = {
+            "request": self.requests,
+            "assumption": self.assumptions,
+            "lesson": self.lessons,
+            "feedback line": self.entries,
+            "guard": self.guards,
+            "success check": self.criteria,
+        }
+        parts = [counted(len(items), noun) for noun, items in by_noun.items() if items]
+        if self.tasks:
+            noun = "task" if len(self.tasks) == 1 else "tasks"
+            parts.append(f"{noun} {join_some(self.tasks)}")
+        if self.states:
+            parts.append(f"the state of {join_some(self.states)}")
+        return "; ".join(parts)
+
+    def total(self) -> int:
+        return sum(len(items) for items in self)
 
     def among(self, others: "Losses") -> "Losses":
-        return Losses(*map(_common, self, others))
+        """Return those that `others` has too. A task that is gone has also lost its state."""
+        states = others.states + others.tasks
+        return Losses(*map(_common, self, others._replace(states=states)))
 
 
 def _common(items: Any, others: Any) -> Any:
-    return list(filter(set(others).__contains__, items))
+    wanted = set(others)
+    return [item for item in items if item in wanted]
 
 
 def find_losses(old: Plan, new: Plan) -> Losses:
-    tasks = [task_id for task_id in old.tasks if not new.find(task_id)]
     kept = [task for task in old.tasks.values() if task.id in new.tasks]
-    lessons, entries = set(map(_gist, new.lessons)), {(*entry[:2], _gist(entry.text)) for entry in new.entries.values()}
+    entries = {(entry.task, entry.kind, _gist(entry.text)) for entry in new.entries.values()}
+    missing = [entry for entry in old.entries.values() if (entry.task, entry.kind, _gist(entry.text)) not in entries]
+    criteria = new.criteria()[1]
+    requests = {request.path: request for request in new.requests.values()}
     return Losses(
-        tasks,
-        [task.id for task in kept if _went_back(task, new.tasks[task.id])],
-        [lesson for lesson in old.lessons if _gist(lesson) not in lessons],
-        [
-            entry
-            for entry in old.entries.values()
-            if (*entry[:2], _gist(entry.text)) not in entries and entry.task not in new.archived.tasks
-        ],
-        missing_guards(old.guards(), new),
-        [check for check in old.criteria()[1] if check not in new.criteria()[1]],
+        tasks=[task_id for task_id in old.tasks if not new.find(task_id)],
+        states=[task.id for task in kept if _went_back(task, new.tasks[task.id])],
+        lessons=_missing_texts(old.lessons, new.lessons),
+        entries=[entry for entry in missing if entry.task not in new.archived.tasks],
+        guards=missing_guards(old.guards(), new),
+        criteria=[check for check in old.criteria()[1] if check not in criteria],
+        requests=[request for request in old.requests.values() if _is_behind(requests.get(request.path), request)],
+        assumptions=_missing_texts(old.assumptions.values(), new.assumptions.values()),
+    )
+
+
+def unexplained(losses: Losses, old: Plan, new: Plan) -> Losses:
+    """Leave out what a merge may have brought: the work of a command, with the feedback that the command leaves."""
+    known = set(old.entries.values())
+    news = [entry for source in (new, new.archived) for entry in source.entries.values() if entry not in known]
+    retirements = [entry.text for entry in news if entry.kind == "retired"]
+    sent_back = {entry.task for entry in news if entry.kind in _SETBACKS}
+    finished = [task for task in (*new.tasks.values(), *new.archived.tasks.values()) if task.state is State.DONE]
+    replaced = {old_id for task in finished for old_id in task.replaced}
+    paths = {request.path for request in new.requests.values()}
+
+    def is_retired(command: str) -> bool:
+        return any(text.startswith(code_span(command)) for text in retirements)
+
+    guards = [guard for guard in losses.guards if guard.task not in sent_back | replaced]
+    return losses._replace(
+        states=[task_id for task_id in losses.states if task_id not in sent_back],
+        guards=[guard for guard in guards if not is_retired(guard.command)],
+        criteria=[check for check in losses.criteria if not is_retired(check)],
+        requests=[request for request in losses.requests if request.path or "" not in paths],
+        assumptions=losses.assumptions if len(new.assumptions) < len(old.assumptions) else [],
     )
 
 
@@ -69,42 +116,31 @@ def missing_guards(guards: list[Guard], plan: Plan) -> list[Guard]:
     return [guard for guard in guards if guard not in present and guard.command not in lasting]
 
 
+def _missing_texts(old: Iterable[str], new: Iterable[str]) -> list[str]:
+    present = set(map(_gist, new))
+    return [text for text in old if _gist(text) not in present]
+
+
 def _gist(text: str) -> str:
     """A formatter's changes to spaces, bullets and emphasis lose nothing."""
     return "".join(filter(str.isalnum, text)).casefold() or text
 
 
+def _is_behind(new: Request | None, old: Request) -> bool:
+    if not new or (old.audited and not new.audited):
+        return True
+    if not old.path and new.first_words != old.first_words:  # the line for a goal is reused by the next
+        return True
+    stages = list(RequestStage)
+    return stages.index(new.stage) < stages.index(old.stage)
+
+
 def _went_back(old: Task, new: Task) -> bool:
-    unblocked = old.state is State.BLOCKED and new.state is not State.BLOCKED
-    fewer = new.mark.failed < old.mark.failed or new.mark.reopened < old.mark.reopened
-    return old.mark != new.mark and (unblocked or fewer or _PROGRESS[new.state] < _PROGRESS[old.state])
-
-
-def _restored(old: Task, new: Task) -> Mark:
-    """A task that has since got as far again, or been dropped, gets back only its counts."""
-    if new.state is State.DROPPED or (has_passed(new) and _PROGRESS[new.state] >= _PROGRESS[old.state]):
-        failed, reopened = max(old.mark.failed, new.mark.failed), max(old.mark.reopened, new.mark.reopened)
-        return new.mark._replace(failed=failed, reopened=reopened)
-    return old.mark
-
-
-def put_back(plan: Plan, old: Plan, losses: Losses) -> None:
-    """Add what was lost to the plan as it is now, leaving all that was written since."""
-    for task_id in losses.tasks:
-        plan.add(old.tasks[task_id], old.places[task_id].block.lines)
-    for task_id in losses.states:
-        plan.mark(task_id, **_restored(old.tasks[task_id], plan.tasks[task_id])._asdict())
-    for lesson in losses.lessons:
-        plan.learn(lesson)
-    for entry in losses.entries:
-        plan.note(*entry)
-    for task_id in {guard.task for guard in losses.guards} & plan.tasks.keys() & old.tasks.keys():
-        task = old.tasks[task_id]
-        plan.change(task_id, checks=task.checks, once=task.once, retired=task.retired)
-    present = set(plan.guards())
-    plan.keep_standing(guard for guard in losses.guards if guard not in present)
-    for part in (Part.GOAL, Part.CHALLENGES, Part.CRITERIA, Part.TOOLS):
-        if old.prose(part) and not plan.prose(part):
-            plan.document.replace(part, old.document.lines(part))
-    if missing := tuple(check for check in losses.criteria if check not in plan.criteria()[1]):
-        plan.add_criteria(missing)
+    if old.mark == new.mark:
+        return False
+    if new.mark.failed < old.mark.failed or new.mark.reopened < old.mark.reopened:
+        return True
+    if old.mark.state is new.mark.state and any(getattr(old.mark, n) and not getattr(new.mark, n) for n in FINDINGS):
+        return True
+    was_unblocked = old.state is State.BLOCKED and new.state is not State.BLOCKED
+    return was_unblocked or PROGRESS[new.state] < PROGRESS[old.state]

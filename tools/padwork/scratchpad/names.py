@@ -4,15 +4,17 @@ A task's name is its id with its title. Whenever Padwork changes either, it keep
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from padwork.scratchpad.outline import TASK_ID
 from padwork.scratchpad.reading import Entry, Reading
 from padwork.scratchpad.task import Task
+from padwork.scratchpad.text import CODE_SPAN
 
 FORMERLY = "formerly "
 _FORMER_NAME = re.compile(rf'{FORMERLY}({TASK_ID}) "(.*)"', re.DOTALL)
+_CHECK = re.compile(CODE_SPAN)
 
 
 class Name(NamedTuple):
@@ -33,39 +35,55 @@ def former_name(entry: Entry) -> Name | None:
     return Name(found[1], found[2]) if found else None
 
 
-def all_names(readings: Iterable[Reading]) -> dict[str, set[Name]]:
-    """Return every name that each task has had. Give a plan together with its archive."""
-    readings = list(readings)
-    names: dict[str, set[Name]] = {}
-    for reading in readings:
-        for task in reading.tasks.values():
-            names.setdefault(task.id, {name_of(task)})
-    for reading in readings:
-        for entry in reading.entries.values():
-            if entry.task in names and (former := former_name(entry)):
-                names[entry.task].add(former)
-    return names
+class Identity(NamedTuple):
+    """What a task is known by. Two people may give one id and one title to different tasks, so a name is not enough."""
+
+    names: set[Name]
+    checks: set[str]
+    """Every check that it has had."""
+    words: tuple[object, ...] = ()
 
 
-def pair_by_name(these: dict[str, set[Name]], those: dict[str, set[Name]]) -> dict[str, str]:
-    """Map the id of each of these tasks to the id of the one among those that has had the same name.
+def identities(*readings: Reading) -> dict[str, Identity]:
+    """Return each task's identity. Give a plan first, and then its archive."""
+    found: dict[str, Identity] = {}
+    for task in (task for reading in readings for task in reading.tasks.values()):
+        if task.id not in found:
+            words = (task.why, task.done_when, task.notes)
+            found[task.id] = Identity({name_of(task)}, {*task.checks, *task.once, *task.retired}, words)
+    for entry in (entry for reading in readings for entry in reading.entries.values() if entry.task in found):
+        if former := former_name(entry):
+            found[entry.task].names.add(former)
+        elif entry.kind == "retired" and (check := _CHECK.match(entry.text)):
+            found[entry.task].checks.add(check["code"].strip())
+    return found
 
-    Where two tasks have shared a name, the one with the most names in common is taken, and then the one with its id.
+
+def pair_tasks(these: Mapping[str, Identity], those: Mapping[str, Identity]) -> dict[str, str]:
+    """Map the id of each of these tasks to the id of the same task among those.
+
+    It is the same if it has had a name in common, and a check too unless either has none. The likest is taken.
     """
     bearers: dict[Name, list[str]] = {}
-    for task_id, names in those.items():
-        for name in names:
+    for task_id, identity in those.items():
+        for name in identity.names:
             bearers.setdefault(name, []).append(task_id)
-    candidates = {(this, that) for this, names in these.items() for name in names for that in bearers.get(name, ())}
+    namesakes = {(this, that) for this in these for name in these[this].names for that in bearers.get(name, ())}
 
-    def distance(pair: tuple[str, str]) -> tuple[int, bool, tuple[str, str]]:
-        this, that = pair
-        return -len(these[this] & those[that]), this != that, pair
+    def distance(pair: tuple[str, str]) -> tuple[object, ...]:
+        this = these[pair[0]]
+        that = those[pair[1]]
+        shared = (-len(this.checks & that.checks), -len(this.names & that.names))
+        return this.words != that.words, shared, pair[0] != pair[1], pair
 
     pairs: dict[str, str] = {}
     taken = set()
-    for this, that in sorted(candidates, key=distance):
-        if this not in pairs and that not in taken:
+    for this, that in sorted(namesakes, key=distance):
+        if this not in pairs and that not in taken and _checks_agree(these[this], those[that]):
             pairs[this] = that
             taken.add(that)
     return pairs
+
+
+def _checks_agree(one: Identity, other: Identity) -> bool:
+    return bool(one.checks & other.checks) or not (one.checks and other.checks)

@@ -11,17 +11,17 @@ from typing import NamedTuple
 
 from padwork.scratchpad.board import FLEET, BoardLine, State, read_line
 from padwork.scratchpad.clone import Clone
-from padwork.scratchpad.names import all_names
+from padwork.scratchpad.names import identities
 from padwork.scratchpad.outline import TASK_ID
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Reading
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import unescape
 from padwork.workspace.errors import PadError
-from padwork.workspace.files import read_text, write_text
+from padwork.workspace.files import read_if_there, require_inside, write_text
 from padwork.workspace.project import Project
 
-_CLAIM = Path(".padwork", "state", "claim")
+_CLAIM = ".padwork/state/claim"
 _HEADING_ID = re.compile(rf"\n#+ [*_]*({TASK_ID})")
 _BOARD_LINE = re.compile(rf"\n[-*+] (\[.\] ({TASK_ID}).*)")
 _TAKEN = (State.DOING, State.REVIEW, State.DONE)
@@ -64,11 +64,11 @@ def ids_elsewhere(project: Project) -> set[str]:
 
 def claimed_task(root: Path) -> str:
     """Return the task that was last started in that very folder. A board cannot tell, since it travels with git."""
-    return _read(root / _CLAIM).strip()
+    return _read(root, _CLAIM).strip()
 
 
 def note_claim(project: Project, task_id: str) -> None:
-    write_text(project.state / _CLAIM.name, f"{task_id}\n")
+    write_text(project.file(_CLAIM), f"{task_id}\n")
 
 
 def _seems_free(task: Task, own_claim: str) -> bool:
@@ -78,10 +78,10 @@ def _seems_free(task: Task, own_claim: str) -> bool:
 
 
 class _Worktree:
-    def __init__(self, root: Path, project: Project) -> None:
+    def __init__(self, root: Path, scratchpad_name: str) -> None:
         self.root = root
-        self._scratchpad = _read(root / project.scratchpad_name)
-        self._archive = _read(root / project.archive.relative_to(project.root))
+        self._scratchpad = _read(root, scratchpad_name)
+        self._archive = _read(root, ".padwork/archive.md")
         self.text = f"\n{self._scratchpad}\n{self._archive}"
 
     def board_lines(self, wanted: dict[str, Task]) -> Iterator[BoardLine]:
@@ -115,7 +115,7 @@ class _Worktree:
             return True
         for reading in self._readings:
             if other := reading.tasks.get(task.id):
-                has_same_name = all_names(self._readings)[task.id] & all_names([plan])[task.id]
+                has_same_name = identities(*self._readings)[task.id].names & identities(plan)[task.id].names
                 return bool(has_same_name or (task.own_checks and other.own_checks == task.own_checks))
         return False
 
@@ -125,12 +125,15 @@ class _Worktree:
 
 
 def _other_worktrees(project: Project) -> list[_Worktree]:
-    return [_Worktree(root, project) for root in Clone(project.root).other_roots()]
+    return [_Worktree(root, project.scratchpad_name) for root in Clone(project.root).other_roots()]
 
 
-def _read(path: Path) -> str:
+def _read(root: Path, name: str) -> str:
     """A worktree that is gone, or that cannot be read, holds nothing."""
+    path = root / name
     try:
-        return read_text(path) if path.is_file() else ""
+        if path.is_symlink():
+            require_inside(root, path)
+        return read_if_there(path)
     except (OSError, PadError):
         return ""

@@ -1,10 +1,10 @@
 """The plan: a reading of the scratchpad, and every edit that the tool makes to it. Nothing here touches a file."""
 
-from collections.abc import Callable, Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from padwork.scratchpad.board import own_lines, write_line
+from padwork.scratchpad.names import former_name_entry, name_of
 from padwork.scratchpad.outline import Block, Part
 from padwork.scratchpad.reading import Entry, Guard, Place, Reading
 from padwork.scratchpad.requests import Request, write_request
@@ -20,7 +20,7 @@ from padwork.scratchpad.task import (
     write_task,
 )
 from padwork.scratchpad.text import bullet, code_span, escape, unescape
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
 
 
 class Plan(Reading):
@@ -33,21 +33,33 @@ class Plan(Reading):
         """What has left it for the archive. The store writes that first, so that a kill loses nothing."""
         self.highest: dict[str, int] = {}
         """The highest number in use under each parent ("" is the top), so that no id is given out twice."""
-        self._counted = False
+        self.ids_elsewhere: Callable[[], Iterable[str]] = tuple
+        """Returns the ids that other worktrees use. It is asked when an id is first needed."""
+        self._has_counted_ids = False
+        self._archived: Reading | None = None
+        self._child_ids: dict[str, list[str]] | None = None
 
     def text(self) -> str:
         return self.document.text()
 
-    @cached_property
-    def archived(self) -> Reading:
-        return Reading(self._read_archive())
+    def read_again(self) -> "Plan":
+        """Return a fresh reading of the text, after its blocks were edited directly."""
+        return Plan(self.text(), self._read_archive)
 
-    @cached_property
+    @property
+    def archived(self) -> Reading:
+        """The archive, which is read only when it is needed."""
+        if self._archived is None:
+            self._archived = Reading(self._read_archive())
+        return self._archived
+
+    @property
     def child_ids(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for task in self.tasks.values():
-            found.setdefault(task.parent, []).append(task.id)
-        return found
+        if self._child_ids is None:
+            self._child_ids = {}
+            for task in self.tasks.values():
+                self._child_ids.setdefault(task.parent, []).append(task.id)
+        return self._child_ids
 
     def find(self, task_id: str) -> Task | None:
         """A task on the board or in the archive."""
@@ -59,39 +71,59 @@ class Plan(Reading):
         if wanted in self.tasks:
             return self.tasks[wanted]
         if wanted in self.archived.tasks:
-            raise PadError(f"{wanted} is finished and archived.", f"`pad show {wanted}` prints it.")
-        raise PadError(f"There is no task {wanted}.", "`pad status` lists the tasks.")
+            raise PadError(
+                f"{wanted} is finished and archived.", f"`pad show {wanted}` prints it.", ErrorKind.WRONG_STATE
+            )
+        raise PadError(f"There is no task {wanted}.", "`pad status` lists the tasks.", ErrorKind.NOT_FOUND)
 
     def count_ids(self, ids: Iterable[str]) -> None:
+        """Never give out these ids, or lower ones."""
         for task_id in ids:
             parent, _, number = task_id.rpartition(".")
             self.highest[parent] = max(self.highest.get(parent, 0), int(number.lstrip("T")))
 
+    def count_highest(self, highest: Mapping[str, int]) -> None:
+        """Take in another plan's `highest`."""
+        for parent, number in highest.items():
+            self.highest[parent] = max(self.highest.get(parent, 0), number)
+
     def next_id(self, parent: str = "") -> str:
-        if not self._counted:
+        if not self._has_counted_ids:
             mentioned = (entry.task for entry in self.entries.values() if entry.task)
             self.count_ids([*self.tasks, *self.board, *mentioned, *self.archived.tasks])
-            self._counted = True
-        number = self.highest[parent] = self.highest.get(parent, 0) + 1
+            self._has_counted_ids = True
+        self.count_ids(self.ids_elsewhere())
+        self.ids_elsewhere = tuple
+        number = self.highest.get(parent, 0) + 1
+        self.highest[parent] = number
         return f"{parent}.{number}" if parent else f"T{number}"
 
     def adopt(self) -> None:
         """Give an id and a board line to each task that someone typed without."""
+        self._number_typed_tasks()
+        self._adopt_typed_board_lines()
+        self._child_ids = None
+        for task_id in [task_id for task_id in self.tasks if task_id not in self.board]:
+            self.mark(task_id)
+
+    def _number_typed_tasks(self) -> None:
         for place, typed in self._unnumbered:
             task = typed._replace(id=self.next_id())
-            place.block.lines[0] = f"{'#' * place.level} {task.id} {place.block.lines[0].lstrip().lstrip('#').lstrip()}"
-            self.tasks[task.id], self.places[task.id] = task, place
+            title = place.block.lines[0].lstrip().lstrip("#").lstrip()
+            place.block.lines[0] = f"{'#' * place.level} {task.id} {title}"
+            self.tasks[task.id] = task
+            self.places[task.id] = place
+        self._unnumbered = []
+
+    def _adopt_typed_board_lines(self) -> None:
+        """A line with no id belongs to the task of that title which has no line yet, or else to a new task."""
         unlisted = {task.title.casefold(): task for task in self.tasks.values() if task.id not in self.board}
         for block, line in self._loose:
             title = unescape(line.title)
-            known = title.casefold() in unlisted
-            task = unlisted.pop(title.casefold()) if known else self._place(Task(self.next_id(), title))
+            task = unlisted.pop(title.casefold(), None) or self._place(Task(self.next_id(), title))
             self.board[task.id] = block
             self.mark(task.id, **line.mark._asdict())
-        self._unnumbered, self._loose = [], []
-        vars(self).pop("child_ids", None)
-        for task_id in [task_id for task_id in self.tasks if task_id not in self.board]:
-            self.mark(task_id)
+        self._loose = []
 
     def add(self, task: Task, lines: list[str] | None = None) -> Task:
         """Put a task in the breakdown and on the board; with `lines`, in those very words."""
@@ -103,7 +135,7 @@ class Plan(Reading):
         level = min(max(self.document.section(Part.TASKS).level + 1, 3), 6)
         block = self.document.append(Part.TASKS, lines or write_task(task, level), apart=True)
         self.places[task.id] = Place(block, level)
-        vars(self).pop("child_ids", None)
+        self._child_ids = None
         return self._reread(task)
 
     def _reread(self, task: Task) -> Task:
@@ -113,37 +145,54 @@ class Plan(Reading):
 
     def change(self, task_id: str, *, title: str = "", notes: str = "", **fields: str | tuple[str, ...]) -> Task:
         """Replace the title and the fields given, and add to the notes."""
-        task, (block, level) = self.tasks[task_id], self.places[task_id]
+        task = self.tasks[task_id]
+        block = self.places[task_id].block
         lines = self.document.ended(block.lines)
         for name, value in fields.items():
             if value != getattr(task, name):
                 lines = self._with_field(lines, name, value)
         if notes.strip():
             lines += self.document.ended(["", *escape(notes).split("\n")])
-        if title.strip():
-            task = task._replace(title=title)
-            lines[:1] = self.document.ended([write_heading(task, level)])
         block.lines = lines
         self._reread(task)
-        return self.mark(task_id) if title.strip() else self.tasks[task_id]
+        if title.strip() and title.strip() != task.title:
+            self.retitle(task_id, title)
+            self._write_entry(former_name_entry(task_id, name_of(task)))
+        return self.tasks[task_id]
+
+    def retitle(self, task_id: str, title: str) -> None:
+        """Rewrite the task's heading and its line on the board."""
+        task = self.tasks[task_id]._replace(title=title.strip())
+        place = self.places[task_id]
+        place.block.lines[:1] = self.document.ended([write_heading(task, place.level)])
+        self.tasks[task_id] = task
+        self.mark(task_id)
 
     def _with_field(self, lines: list[str], name: str, value: str | tuple[str, ...]) -> list[str]:
+        """Return a task's lines with the field where it stood, or else after the last field."""
         fields = list(find_fields(lines))
         old = [field for field in fields if field.name == name]
-        at = old[0].start if old else fields[-1].end if fields else 1
-        gone = {index for field in old for index in range(field.start, field.end)}
-        kept = [line for index, line in enumerate(lines[at:], at) if index not in gone]
-        runs_on = value and kept and kept[0].strip() and not kept[0].startswith(("- ", "* ", "+ "))
+        start = 1
+        if old:
+            start = old[0].start
+        elif fields:
+            start = fields[-1].end
+        old_rows = {row for field in old for row in range(field.start, field.end)}
+        rest = [line for row, line in enumerate(lines[start:], start) if row not in old_rows]
         new = write_field(name, value)
         if name in COMMANDS:  # a command that stays keeps its line, with any remark on it
             typed = {read_commands(field.markdown): lines[field.start : field.end] for field in old}
             new = [line for command in value for line in typed.get((command,)) or write_field(name, (command,))]
-        return lines[:at] + self.document.ended([*new, ""] if runs_on else new) + kept
+        is_followed_by_prose = rest and rest[0].strip() and not rest[0].startswith(("- ", "* ", "+ "))
+        if value and is_followed_by_prose:
+            new.append("")
+        return lines[:start] + self.document.ended(new) + rest
 
     def mark(self, task_id: str, **changes: Any) -> Task:
         """Change the task's line on the board."""
         task = self.tasks[task_id]
-        task = self.tasks[task_id] = task._replace(mark=task.mark._replace(**changes))
+        task = task._replace(mark=task.mark._replace(**changes))
+        self.tasks[task_id] = task
         line = [write_line(task_id, task.title, task.mark)]
         if block := self.board.get(task_id):
             block.lines[: own_lines(block.lines)] = self.document.ended(line)
@@ -161,15 +210,19 @@ class Plan(Reading):
         self.count_ids(task_ids)
         self.tasks = {task_id: task for task_id, task in self.tasks.items() if task_id not in task_ids}
         self.entries = {block: entry for block, entry in self.entries.items() if entry.task not in task_ids}
-        vars(self).pop("archived", None)
-        vars(self).pop("child_ids", None)
+        self._archived = None
+        self._child_ids = None
         return [(part, self.document.cut(part, blocks)) for part, blocks in taken.items()]
 
     def note(self, task_id: str, kind: str, text: str) -> None:
         """Add a line of feedback."""
-        block = self.document.append(Part.FEEDBACK, bullet(f"{task_id} {kind}: {escape(text)}".strip()))
-        self.entries[block] = Entry(task_id, kind, text.strip())
-        self.written.append(self.entries[block])
+        entry = Entry(task_id, kind, text.strip())
+        self._write_entry(entry)
+        self.written.append(entry)
+
+    def _write_entry(self, entry: Entry) -> None:
+        markdown = f"{entry.task} {entry.kind}: {escape(entry.text)}".strip()
+        self.entries[self.document.append(Part.FEEDBACK, bullet(markdown))] = entry
 
     def log(self, task_id: str, kind: str, text: str) -> None:
         """Tell the journal of something that needs no line in the file."""
@@ -209,44 +262,53 @@ class Plan(Reading):
         self.requests[block] = request
 
     def set_prose(self, part: Part, text: str, checks: tuple[str, ...] = ()) -> None:
-        self.document.replace(part, (escape(text).split("\n") if text.strip() else []) + write_field("checks", checks))
+        lines = escape(text).split("\n") if text.strip() else []
+        self.document.replace(part, lines + write_field("checks", checks))
 
     def add_criteria(self, checks: tuple[str, ...]) -> None:
         self.document.append(Part.CRITERIA, write_field("checks", checks))
 
     def end_criterion(self, check: str) -> None:
-        for block in (block for section in self._sections(Part.CRITERIA) for block in section.blocks):
-            for name, markdown, start, end in reversed(list(find_fields(block.lines))):
-                if name in CHECKS and check in (commands := read_commands(markdown) or ()):
+        for block in self.document.blocks(Part.CRITERIA):
+            for field in reversed(list(find_fields(block.lines))):
+                commands = read_commands(field.markdown) or ()
+                if field.name in CHECKS and check in commands:
                     others = tuple(command for command in commands if command != check)
-                    block.lines[start:end] = self.document.ended(write_field(name, others))
+                    block.lines[field.start : field.end] = self.document.ended(write_field(field.name, others))
 
     def keep_standing(self, guards: Iterable[Guard]) -> None:
         """Add to the Standing Checks: one line for each command, naming every task that it came from."""
-        lines = {
-            known[0].command: block for block, known in self.standing.items() if len({g.command for g in known}) == 1
-        }
+        line_of = {known[0].command: block for block, known in self.standing.items() if _has_one_command(known)}
         changed: dict[Block, list[Guard]] = {}
         for guard in guards:
-            if guard.command not in lines:
-                lines[guard.command] = self.document.append(Part.STANDING, [f"- {code_span(guard.command)}"])
-            block = lines[guard.command]
+            if guard.command not in line_of:
+                line_of[guard.command] = self.document.append(Part.STANDING, [f"- {code_span(guard.command)}"])
+            block = line_of[guard.command]
             known = changed.setdefault(block, list(self.standing.get(block, ())))
-            if not known or known[0].task:  # a plain Standing Check already protects everything
-                known[:] = [*known, guard] if guard.task else [guard]
+            if not guard.task:
+                known[:] = [guard]
+            elif Guard(guard.command) not in known:  # a plain Standing Check already protects everything
+                known.append(guard)
         for block, known in changed.items():
-            self._write_standing(block, known)
+            self.write_standing(block, known)
 
     def end_standing(self, ends: Callable[[Guard], bool]) -> None:
         for block, guards in list(self.standing.items()):
-            self._write_standing(block, [guard for guard in guards if not ends(guard)])
+            self.write_standing(block, [guard for guard in guards if not ends(guard)])
 
-    def _write_standing(self, block: Block, guards: list[Guard]) -> None:
-        if guards != self.standing.get(block):
-            owners = ", ".join(dict.fromkeys(guard.task for guard in guards if guard.task))
-            spans = ", ".join(dict.fromkeys(code_span(guard.command) for guard in guards))
-            block.lines = self.document.ended([f"- {spans}{owners and f' (from {owners})'}"] if guards else [])
-            self.standing[block] = list(dict.fromkeys(guards))
+    def write_standing(self, block: Block, guards: list[Guard]) -> None:
+        """Make one line of the Standing Checks hold these guards. With none, the line goes."""
+        if guards == self.standing.get(block):
+            return
+        line = "- " + ", ".join(dict.fromkeys(code_span(guard.command) for guard in guards))
+        if owners := dict.fromkeys(guard.task for guard in guards if guard.task):
+            line += f" (from {', '.join(owners)})"
+        block.lines = self.document.ended([line]) if guards else []
+        self.standing[block] = list(dict.fromkeys(guards))
+
+
+def _has_one_command(guards: list[Guard]) -> bool:
+    return len({guard.command for guard in guards}) == 1
 
 
 def normal_id(task_id: str) -> str:

@@ -1,0 +1,159 @@
+"""Merging one task: what it is, and how far it has come. All sides have the same ids by now."""
+
+from typing import Any
+
+from padwork.scratchpad.board import Mark, State
+from padwork.scratchpad.fields import FieldType
+from padwork.scratchpad.merging.sides import Side, Sides
+from padwork.scratchpad.merging.three_way import Chooser, merge_items
+from padwork.scratchpad.reading import has_passed, passed_checks
+from padwork.scratchpad.renumber import VOID, carried_over
+from padwork.scratchpad.task import CHECKS, FIELDS, LABELS, Task, check_digest
+
+_BY_PROGRESS = (State.TODO, State.DOING, State.BLOCKED, State.REVIEW, State.DROPPED, State.DONE)
+_AMENDMENTS = ("amended", "retired")
+_NO_TASK = Task("", "")
+
+
+def merge_task(sides: Sides, task_id: str, chooser: Chooser) -> Task:
+    """Return the task as both sides leave it. Its notes are ours: `sections` merges them as lines."""
+    ours = sides.ours.tasks.get(task_id)
+    theirs = sides.theirs.tasks.get(task_id)
+    if not ours or not theirs or ours == theirs:
+        return ours or sides.theirs.tasks[task_id]
+    task = _merge_fields(sides, task_id, chooser)
+    ahead, behind = _by_progress(sides, task_id)
+    task = _keep_guards(task, ahead, behind, sides.base)
+    task = _keep_guards(task, behind, ahead, sides.base)
+    if ours.state is theirs.state and task.pin == behind.tasks[task_id].pin != ahead.tasks[task_id].pin:
+        ahead, behind = behind, ahead
+    base_mark = sides.base.tasks.get(task_id, _NO_TASK).mark
+    mark = _vouched_for(task, ahead, behind)
+    extra = merge_items(base_mark.extra, ours.mark.extra, theirs.mark.extra)
+    task = task._replace(mark=mark._replace(reopened=max(ours.mark.reopened, theirs.mark.reopened), extra=tuple(extra)))
+    if ours.mark.reopened == theirs.mark.reopened:
+        task = task._replace(mark=task.mark._replace(failed=max(ours.mark.failed, theirs.mark.failed)))
+    if task.state is State.DONE and State.DONE not in (ours.state, theirs.state):
+        return task._replace(mark=task.mark._replace(stamp=VOID))
+    return task
+
+
+def latest_common(sides: Sides, task_id: str) -> Side:
+    """Return the side with the last wording that both have seen. After a squash that is newer than the base."""
+    in_base, in_ours, in_theirs = (side.feedback(task_id, *_AMENDMENTS) for side in sides)
+    is_new = task_id not in sides.base.tasks
+    if in_ours < in_theirs and (is_new or in_ours - in_base):
+        return sides.ours
+    if in_theirs < in_ours and (is_new or in_theirs - in_base):
+        return sides.theirs
+    return sides.base
+
+
+def _merge_fields(sides: Sides, task_id: str, chooser: Chooser) -> Task:
+    base = latest_common(sides, task_id).tasks.get(task_id, _NO_TASK)
+    ours = sides.ours.tasks[task_id]
+    theirs = sides.theirs.tasks[task_id]
+    values: dict[str, Any] = {"title": _merge_title(sides, task_id, base, chooser)}
+    for name, label in LABELS.items():
+        versions = [getattr(task, name) for task in (base, ours, theirs)]
+        about = f"{task_id}'s `{label}`"
+        if not FIELDS[name].is_list:
+            values[name] = chooser.value(about, *versions)
+        elif name in CHECKS or FIELDS[name].type is FieldType.TEXTS:
+            values[name] = tuple(chooser.items(about, *versions))
+        else:
+            values[name] = tuple(merge_items(*versions))
+    for name in CHECKS:
+        values[name] = tuple(check for check in values[name] if not _was_retired(sides, task_id, check))
+    return ours._replace(**values)
+
+
+def _merge_title(sides: Sides, task_id: str, base: Task, chooser: Chooser) -> str:
+    ours = sides.ours.tasks[task_id].title
+    theirs = sides.theirs.tasks[task_id].title
+    if ours == theirs or base.title in (ours, theirs):
+        return chooser.value("", base.title, ours, theirs)
+    if any(name.title == theirs for name in sides.ours.identities[task_id].names):
+        return ours
+    if any(name.title == ours for name in sides.theirs.identities[task_id].names):
+        return theirs
+    return chooser.choose(f"{task_id}'s title", ours, theirs)
+
+
+def _was_retired(sides: Sides, task_id: str, check: str) -> bool:
+    return _has_ended(sides.ours, sides.theirs, task_id, check) or _has_ended(sides.theirs, sides.ours, task_id, check)
+
+
+def _has_ended(side: Side, other: Side, task_id: str, check: str) -> bool:
+    task = side.tasks[task_id]
+    if check in task.own_checks:
+        return False
+    is_news = check in task.retired and check not in other.tasks[task_id].retired
+    return is_news or side.has_retired(check, task_id, unknown_to=other)
+
+
+def _by_progress(sides: Sides, task_id: str) -> tuple[Side, Side]:
+    """Return the side whose state the task takes, and then the other."""
+    base, ours, theirs = sides
+    for side, other in ((ours, theirs), (theirs, ours)):
+        if _has_sent_back(side, other, base, task_id):
+            return side, other
+    for side, other in ((ours, theirs), (theirs, ours)):
+        if task_id in base.tasks and _progress(other.tasks[task_id]) == _progress(base.tasks[task_id]):
+            return side, other
+    if _rank(theirs.tasks[task_id]) > _rank(ours.tasks[task_id]):
+        return theirs, ours
+    return ours, theirs
+
+
+def _has_sent_back(side: Side, other: Side, base: Side, task_id: str) -> bool:
+    """Tell whether a side got the other's work by a squash or a cherry-pick, and then sent it back."""
+    own = side.feedback(task_id)
+    others = {entry for entry in other.feedback(task_id) if entry.kind != "note"}
+    has_seen_it = others <= own and (task_id not in base.tasks or bool(others - base.feedback(task_id)))
+    was_reopened = side.tasks[task_id].mark.reopened > other.tasks[task_id].mark.reopened
+    setbacks = side.feedback(task_id, "rejected", "undone") - others - base.feedback(task_id)
+    return has_seen_it and (was_reopened or bool(setbacks))
+
+
+def _progress(task: Task) -> Mark:
+    """Return the mark less its digests, which change when a check is retired."""
+    return carried_over(task.mark, task, _NO_TASK)
+
+
+def _rank(task: Task) -> tuple[bool, int, int, int]:
+    """Accepted work wins. Otherwise the later round does, and then the later state."""
+    is_final = task.state in (State.DONE, State.DROPPED)
+    rounds = (0, 0) if is_final else (task.mark.reopened, task.mark.failed)
+    return is_final, *rounds, _BY_PROGRESS.index(task.state)
+
+
+def _keep_guards(task: Task, side: Side, other: Side, base: Side) -> Task:
+    """A check that has become a guard on one side is not ended by an edit by hand on the other."""
+    were_guards = passed_checks(base.tasks.get(task.id, _NO_TASK))
+    dropped = [check for check in passed_checks(side.tasks[task.id]) if check not in were_guards + task.checks]
+    kept = [check for check in dropped if not _has_ended(other, side, task.id, check)]
+    return task._replace(checks=(*task.checks, *kept))
+
+
+def _vouched_for(task: Task, ahead: Side, behind: Side) -> Mark:
+    """Return the mark of the side that is ahead, saying no more about the merged checks than is true of them."""
+    old = ahead.tasks[task.id]
+    if task.pin == old.pin:
+        return old.mark
+    only_lost_retired = set(task.checks) <= set(old.checks) <= {*task.checks, *task.retired}
+    if only_lost_retired and (task.once, task.replaces) == (old.once, old.replaces):
+        return carried_over(old.mark, old, task)
+    mark = carried_over(old.mark, old, task)
+    was_amended = behind.feedback(task.id, "amended") - ahead.feedback(task.id, "amended")
+    if not was_amended and mark.pin == task.pin:
+        mark = mark._replace(pin=old.pin)  # so the Planner is asked to confirm the edit
+    if not has_passed(old):
+        return mark
+    passed = passed_checks(old) + passed_checks(behind.tasks[task.id])
+    untried = tuple(check_digest(check) for check in task.checks if check not in passed)
+    if old.state is State.DONE:
+        mark = mark._replace(state=State.REVIEW, ticked=False, pin=task.pin)
+    if old.state is State.TODO:
+        mark = mark._replace(state=State.TODO, ticked=False)
+    return mark._replace(stamp="" if mark.state is not State.DONE else mark.stamp, proof="", untried=untried)

@@ -1,0 +1,129 @@
+"""The watch on what others do to the scratchpad. All of it runs under the journal's lock, and none of it starts git."""
+
+from collections.abc import Callable
+
+from padwork.scratchpad.git_history import History, logged_moves
+from padwork.scratchpad.losses import Losses, dropped_checks, find_losses, missing_guards, unexplained
+from padwork.scratchpad.names import FORMERLY, Identity, Name, identities
+from padwork.scratchpad.other_worktrees import claimed_task, note_claim
+from padwork.scratchpad.plan import Plan
+from padwork.scratchpad.reading import Guard
+from padwork.scratchpad.renumber import aligned, moved_ids, renumber_journal, renumbered
+from padwork.scratchpad.versions import HIGHEST_IDS, LOST, Seen, Versions, digest, is_converted
+from padwork.workspace.files import read_if_there
+from padwork.workspace.journal import Fact
+from padwork.workspace.project import Project
+
+HELD: Fact[list[Guard]] = Fact("held", [], lambda rows: [Guard(*row) for row in rows])
+"""Guards that were removed or changed outside `pad`, and stay in force."""
+_STASHED = Fact("stashed", "")
+"""The digest of the version that a stash may have taken away. Git logs a stash, but not its pop."""
+
+
+class NeedsHistory(Exception):
+    """Something is missing, and only git can say why. Ask it without the lock, and try again."""
+
+    def __init__(self, since: Seen) -> None:
+        self.since = since
+
+
+class Watch:
+    def __init__(self, project: Project, tell: Callable[[str], None]) -> None:
+        self._project = project
+        self._journal = project.journal
+        self._versions = Versions(project)
+        self._tell = tell
+
+    def catch_up(self, text: str, plan: Plan, history: History | None) -> None:
+        """Compare a text that the tool did not write with the last one it saw, and then take it as the latest."""
+        if self._versions.is_latest(text) or any(fault.fatal for fault in plan.faults):
+            return  # a file in the middle of a merge is judged once it is whole again
+        seen = self._versions.seen()
+        if seen.version and not self._versions.was_announced(text):
+            self._compare(text, plan, seen, history)
+        self.keep(text, plan)
+
+    def keep_own(self, text: str, plan: Plan) -> None:
+        """Take the text that the tool is about to write as the latest."""
+        self._versions.announce(text)
+        self._journal.write(_STASHED, None)
+        self.keep(text, plan)
+
+    def keep(self, text: str, plan: Plan) -> None:
+        if held := self._journal.read(HELD):
+            self._journal.write(HELD, missing_guards(held, plan) or None)
+        plan.count_highest(self._journal.read(HIGHEST_IDS))
+        if is_converted(text):
+            plan.count_ids(plan.tasks)
+        self._journal.write(HIGHEST_IDS, plan.highest)
+        self._versions.keep(text)
+
+    def plan_of(self, text: str) -> Plan:
+        """A text from before `pad import` was no plan: it has no task to lose, and no guard to hold."""
+        return Plan(text if is_converted(text) else "", lambda: read_if_there(self._project.archive))
+
+    def _compare(self, text: str, plan: Plan, seen: Seen, history: History | None) -> None:
+        old_text = self._versions.text(seen.version)
+        old = self.plan_of(old_text)
+        old_tasks = list(old.tasks.values())
+        new_ids = {}
+        if any(FORMERLY in source for source in (old_text, text, read_if_there(self._project.archive))):
+            new_ids = moved_ids(self._names_in_journal() | identities(old), plan)
+            old = renumbered(old, new_ids)
+        was_reset = any(move.why.startswith(("reset:", "rebase (abort)")) for move in logged_moves(self._project, seen))
+        is_unstashed = self._journal.read(_STASHED) == digest(text)
+        was_merge_aborted = seen.mid_merge and was_reset
+        losses = None if is_unstashed or was_merge_aborted else find_losses(old, plan)
+        if losses and any(losses) and not (history and history.since == seen):
+            raise NeedsHistory(seen)
+        if new_ids:
+            renumber_journal(self._journal, old_tasks, new_ids)
+            self._follow_claim(new_ids)
+        if is_unstashed or was_reset:
+            self._journal.write(_STASHED, None if is_unstashed else seen.digest)
+        if losses:
+            for task_id, check in dropped_checks(old, plan):
+                self._journal.record("edited", task_id, check)
+        if losses and any(losses) and history:
+            self._hold_what_git_lacks(losses, old, plan, history)
+
+    def _names_in_journal(self) -> dict[str, Identity]:
+        """A task that was archived is in no version any more, and may still be renumbered."""
+        starts = self._journal.events(kind="started")
+        return {event.task: Identity({Name(event.task, event.text)}, set()) for event in starts}
+
+    def _follow_claim(self, new_ids: dict[str, str]) -> None:
+        claim = claimed_task(self._project.root)
+        if claim in new_ids:
+            note_claim(self._project, new_ids[claim])
+
+    def _hold_what_git_lacks(self, losses: Losses, old: Plan, plan: Plan, history: History) -> None:
+        """What git took away is lost only if no commit or stash has it. An edit after that may have lost more."""
+        version = history.since.version
+        if history.put_there is not None:
+            self._hold_uncommitted(losses, old, plan, history)
+            old = aligned(self.plan_of(history.put_there), plan)
+            losses = find_losses(old, plan)
+        if history.may_have_merged:
+            losses = unexplained(losses, old, plan)
+        if any(losses) and history.put_there is not None:
+            version = self._versions.keep(history.put_there)
+        if any(losses):
+            self._hold(losses, version, compared_with=self._versions.latest() + 1)
+
+    def _hold_uncommitted(self, losses: Losses, old: Plan, plan: Plan, history: History) -> None:
+        lacking: dict[str, Losses] = {}
+        for text in history.kept:
+            lacking[text] = find_losses(old, aligned(self.plan_of(text), plan))
+            losses = losses.among(lacking[text])
+            if not any(losses):
+                return
+        nearest = min(lacking, key=lambda text: lacking[text].total())
+        self._hold(losses, history.since.version, compared_with=self._versions.keep(nearest))
+
+    def _hold(self, losses: Losses, version: int, compared_with: int) -> None:
+        self._journal.write(HELD, list(dict.fromkeys(self._journal.read(HELD) + losses.guards)) or None)
+        self._journal.write(LOST, self._journal.read(LOST) | {str(version): compared_with})
+        notice = f"An edit outside pad lost {losses.describe()}. `pad restore` brings that back."
+        self._journal.record("lost", text=notice)
+        self._tell(notice)
