@@ -53,4 +53,4 @@ def test_help_groups_commands_by_role_and_version_and_completion_work(bare_repo,
     assert "the nearest is 'status'" in bare_repo.pad("stats", code=2).stderr
     for name, value in {"_PAD_COMPLETE": "bash_complete", "COMP_WORDS": "pad su", "COMP_CWORD": "1"}.items():
         monkeypatch.setenv(name, value)
-    assert subprocess.check_output(PAD, text=True).split() == ["plain,submit", "plain,suggest"]
+    assert subprocess.check_output(PAD, text=True).split() == ["plain,submit", "plain,suggest", "plain,summary"]

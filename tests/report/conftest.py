@@ -16,9 +16,30 @@ def browse(repo):
             page = browser.new_page(**options)
             for event in ("console", "pageerror", "dialog"):
                 page.on(event, lambda what: heard.append(what))
-            page.on("request", lambda request: request.url == url or heard.append(request.url))
+            page.on(
+                "request",
+                lambda request: request.url == url or request.url.startswith("data:") or heard.append(request.url),
+            )
             page.goto(url)
             return page
 
         yield open_page
     assert heard == []
+
+
+@pytest.fixture
+def firefox(repo):
+    """Write the page and open it in Firefox."""
+    from selenium import webdriver
+
+    options = webdriver.FirefoxOptions()
+    options.binary_location = str(need("desktop/bin/FirefoxApp/firefox"))
+    options.add_argument("--headless")
+    service = webdriver.FirefoxService(executable_path=str(need("desktop/bin/geckodriver")))
+    with webdriver.Firefox(options=options, service=service) as browser:
+
+        def open_page():
+            browser.get(repo.root.joinpath(repo.json("report")["path"]).as_uri())
+            return browser
+
+        yield open_page

@@ -1,6 +1,9 @@
 """The page in real Chromium."""
 
+import time
+
 from padwork.llm.spend import record_spend
+from padwork.protocol.run_state import RUN_STATE, RunState
 from padwork.workspace.project import Project
 from tests.report import plans
 
@@ -25,7 +28,7 @@ def test_the_morning_after_the_scripted_demo_run(repo, browse, monkeypatch):
     repo.pad("demo", "--run", "--keep", repo.root / "shop")
     monkeypatch.chdir(repo.root / "shop")
     page = browse()
-    assert texts(page, "h2") == ["Needs you", "Board", "Graph", "Timeline", "Tasks", "Lessons", "Spend"]
+    assert texts(page, "h2") == ["Needs you", "Request", "Board", "Graph", "Timeline", "Tasks", "Lessons", "Spend"]
     assert texts(page, "#needs-you .commands") == ["git merge padwork/demo"]
     assert page.locator(".graph .need").count() == 3
     assert sorted(tip[:2] for tip in texts(page, ".bars rect.blocked")) == ["T2", "T3", "T4"]  # T3.1 or T3.2
@@ -39,8 +42,7 @@ def test_the_morning_after_the_scripted_demo_run(repo, browse, monkeypatch):
 
     page = browse(viewport=PHONE, color_scheme="dark")
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 22, 26)"
-    for _ in range(len(texts(page, "nav a")) + 2):
-        page.keyboard.press("Tab")
+    page.focus(".board a[href='#T2']")
     page.keyboard.press("Enter")
     assert "it protects T1" in page.inner_text("#T2")
     assert "FAILED (errors=1)" in page.inner_text("#T2")
@@ -59,6 +61,7 @@ def test_whatever_anyone_wrote_stays_text(repo, browse):
 
     for part in ("goal", "challenges", "criteria"):
         repo.pad("set", part, hostile(part))
+    repo.pad("request", hostile("request"))
     flags = [word for flag in ("why", "done-when", "notes", "files") for word in (f"--{flag}", hostile(flag))]
     repo.pad("add", hostile("title"), *flags, "--check", f"true # {hostile('check')}")
     repo.pad("add", "Second", "--needs", "T1")
@@ -75,13 +78,14 @@ def test_whatever_anyone_wrote_stays_text(repo, browse):
     times = {"began": plans.NIGHT, "ended": plans.NIGHT + 9}
     record("attempt", hostile("id"), role=HOSTILE + "x", worker=hostile("worker"), outcome=HOSTILE, **times)
     check = {"command": f"true # check{HOSTILE}", "code": 0, "seconds": 1, "output": hostile("passed") + "\0\x1b\u202e"}
-    record("submitted", "T1", checks=[check], changes=[hostile("path") + "\udcff"], flaky=[hostile("flaky")])
+    record("submitted", "T1", checks=[check], changes=[hostile("path") + "\udcff"])
     record("output", "T1", hostile("output"))
     record("failed", "T1", hostile("failure"))
     record("verdict", "T1", hostile("verdict"), scores={hostile("score"): 1}, passed=False)
-    record("landed", "T1", HOSTILE, branch=hostile("branch"), checks=1)
+    record("landed", "T1", HOSTILE, branch=hostile("branch"))
     record("cycle", text=hostile("cycle"), verdict=hostile("ruling"), number=1)
-    record("run", text=hostile("why it ended"), done=False, began=0)
+    Project(repo.root).journal.write(RUN_STATE, RunState("b", 0, time.time() + 9, why=hostile("why it ended")))
+    repo.pad("assume", hostile("assumption"))
     record_spend(Project(repo.root).journal, hostile("spender"), "T1", "local", HOSTILE, 1, 0, 1, 1.0)
 
     page = browse(viewport=PHONE)
@@ -97,10 +101,10 @@ def test_a_chain_of_a_thousand_tasks_by_five_hundred_workers(repo, browse):
     plans.night_of_work(Project(repo.root).journal, tasks=1000, workers=500)
     page = browse(viewport=PHONE)
     assert "The longest chain has 1,000 tasks." in page.inner_text("#graph")
-    assert texts(page, ".graph b") == ["T600", "T601", "T602", "T603", "T604", "T605"]
+    assert texts(page, ".steps b") == ["T600", "T601", "T602", "T603", "T604", "T605"]
     assert page.locator(".map rect").count() == page.locator(".bars rect").count() == 1000
     assert page.evaluate("document.body.scrollHeight") < 10 * PHONE["height"]
-    page.click(".graph a[href='#T600']")
+    page.click(".steps a[href='#T600']")
     assert "m600.py (+9 -4)" in page.inner_text("#T600")
     assert page.locator("#T600").is_visible()
     assert overflow(page) == 0

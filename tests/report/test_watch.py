@@ -63,7 +63,7 @@ def test_watching_leaves_a_loss_for_the_next_command_to_tell(repo):
     with watching(repo, "--json") as printed:
         wait_until(lambda: "Keep me." in printed())
         repo.edit("- Keep me.", "")
-        wait_until(lambda: '{"tasks": [], "lessons": [], "problems": []}' in printed())
+        wait_until(lambda: '{"tasks": [], "lessons": [], "problems": []' in printed())
     assert json.loads(printed().splitlines()[-1])["lessons"] == []
     assert "An edit outside pad lost 1 lesson" in repo.pad("status").stderr
 
@@ -73,9 +73,9 @@ def test_a_terminal_gets_a_board_that_fits_and_is_given_back(repo, monkeypatch):
         monkeypatch.setenv(name, value)
     repo.write("scratchpad.md", plans.scratchpad(100))
     with watching(repo, ends=os.openpty()) as printed:
-        wait_until(lambda: "the Planner's turn, for T61, T62" in printed())
-        assert "(91 more do not fit." in printed()
+        wait_until(lambda: "to unblock T61" in printed())
+        assert "(92 more do not fit." in printed()
         repo.pad("answer", "T61", "Yes.")
-        wait_until(lambda: "the Planner's turn, for T62" in printed())
+        wait_until(lambda: "the Executor's turn, for T63" in printed())
     assert "\x1b[31mblocked" in printed()
     assert "\x1b[?1049l" in printed()[-20:]

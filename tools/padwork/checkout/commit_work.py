@@ -6,12 +6,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from padwork.checkout.keeping import keep
-from padwork.checkout.trees import Trees, Work
+from padwork.checkout.trees import Trees, Work, can_write_in
 from padwork.checkout.undo import cannot, require_no_stand_in
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.git import GitError, git
 
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+
+
+def require_writable_repository(trees: Trees) -> None:
+    if not can_write_in(trees.layout.objects):
+        fix = "run it outside the sandbox, or accept with --no-commit."
+        raise PadError("Git's own folder is read-only here, so nothing can be committed.", fix, ErrorKind.READ_ONLY)
 
 
 def require_committable(trees: Trees, works: Sequence[Work]) -> None:

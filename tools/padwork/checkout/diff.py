@@ -1,5 +1,6 @@
 """What a piece of work changed: its files, and its diff as a reviewer should read it."""
 
+import fnmatch
 import re
 from typing import NamedTuple
 
@@ -7,11 +8,14 @@ from padwork.checkout.trees import Trees, Work
 from padwork.workspace.git import git_paths
 from padwork.workspace.secrets import redact
 
-_GENERATED = re.compile(
-    r"(?:^|/)(?:package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|pylock(?:\.\w+)?\.toml|go\.sum|[^/]*\.lockb?"
-    r"|[^/]*\.min\.(?:js|css)|[^/]*\.(?:js|css)\.map|[^/]*_pb2(?:_grpc)?\.pyi?|[^/]*\.pb\.go|[^/]*\.generated\.\w+)$"
-)
-_DOTENV = re.compile(r"(?:^|/)\.env[^/]*$", re.IGNORECASE)
+_GENERATED = (
+    "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pylock*.toml go.sum *.lock *.lockb *.min.js *.min.css"
+    " *.js.map *.css.map *_pb2.py *_pb2.pyi *_pb2_grpc.py *.pb.go *.generated.*"
+).split()
+_DOTENV = ".env*"
+_IS_SUMMARISED = re.compile("|".join(map(fnmatch.translate, [*_GENERATED, _DOTENV])), re.IGNORECASE)
+_NOT_SUMMARISED = [f":(exclude,glob,icase)**/{pattern}" for pattern in (*_GENERATED, _DOTENV)]
+_TWO_TREES = re.compile(r"^([0-9a-f]{40,64}) ([0-9a-f]{40,64})(?:\n|\Z)", re.MULTILINE)
 _MOST_EXCLUDED = 200  # they go on git's command line
 
 
@@ -51,7 +55,7 @@ def changed_files(trees: Trees, work: Work) -> list[Change]:
         Change(path, status, added, removed, old_path)
         for (path, status, old_path), (added, removed) in zip(named, counts, strict=True)
     ]
-    return sorted(changes, key=lambda change: bool(_GENERATED.search(change.path)))
+    return sorted(changes, key=lambda change: _is_summarised(change.path))
 
 
 def diff_text(trees: Trees, work: Work) -> str:
@@ -63,10 +67,32 @@ def diff_text(trees: Trees, work: Work) -> str:
     summarised = _summarised(trees, changes)
     hidden = [change.path for change in summarised] + [change.old_path for change in summarised if change.old_path]
     excluded = [f":(exclude,literal){trees.in_repository(path)}" for path in hidden[:_MOST_EXCLUDED]]
-    excluded.append(":(exclude,glob,icase)**/.env*")
+    excluded += _NOT_SUMMARISED
     patch = trees.git("diff-tree", "-r", "-p", "--find-renames", work.before, work.after, "--", *excluded)
     lines = [patch, *(f"Not shown: {change}" for change in summarised)]
     return redact("\n".join(lines).strip("\n"))
+
+
+def diff_texts(trees: Trees, works: list[Work]) -> dict[Work, str]:
+    """Return many diffs from one call of git, without the files that `diff_text` only names. Lost ones are left out."""
+    if not works:
+        return {}
+    names = list(dict.fromkeys(name for work in works for name in work))
+    asked = "".join(f"{name}^{{tree}}\n" for name in names)
+    tree_of = dict(
+        zip(names, trees.git("cat-file", "--batch-check=%(objectname)", stdin=asked).split("\n"), strict=True)
+    )
+    pairs = {work: (tree_of[work.before], tree_of[work.after]) for work in works}
+    asked = "".join(f"{old} {new}\n" for old, new in pairs.values() if " " not in old + new)
+    _, *parts = _TWO_TREES.split(
+        trees.git("diff-tree", "--stdin", "-r", "-p", "-M", "--", *_NOT_SUMMARISED, stdin=asked)
+    )
+    patches = {(old, new): patch for old, new, patch in zip(parts[::3], parts[1::3], parts[2::3], strict=True)}
+    return {work: redact(patches[pair].rstrip("\n")) for work, pair in pairs.items() if pair in patches}
+
+
+def _is_summarised(path: str) -> bool:
+    return bool(_IS_SUMMARISED.match(path.rpartition("/")[2]))
 
 
 def _summarised(trees: Trees, changes: list[Change]) -> list[Change]:
@@ -76,5 +102,5 @@ def _summarised(trees: Trees, changes: list[Change]) -> list[Change]:
     return [
         change
         for change, value in zip(changes, values, strict=True)
-        if value in ("set", "true") or _GENERATED.search(change.path) or _DOTENV.search(change.path)
+        if value in ("set", "true") or _is_summarised(change.path)
     ]

@@ -79,9 +79,8 @@ class Trees:
         """The variables under which git sees these trees. Where our store is read-only, new objects go elsewhere."""
         sources = [self.layout.objects]
         target = self.store
-        if not _can_write_in(self.store):
-            self._stand_in_store = tempfile.TemporaryDirectory(prefix="padwork-")
-            target = Path(self._stand_in_store.name)
+        if not can_write_in(self.store):
+            target = self._stand_in_store()
             sources += [self.store] if self.store.is_dir() else []
         quoted = (json.dumps(str(source), ensure_ascii=False) for source in sources)  # a path may hold the separator
         return {
@@ -89,6 +88,14 @@ class Trees:
             "GIT_ALTERNATE_OBJECT_DIRECTORIES": os.pathsep.join(quoted),
             **git_settings(_SETTINGS),
         }
+
+    def _stand_in_store(self) -> Path:
+        """Where nothing at all can be written, git is given its own objects, so that kept trees can still be read."""
+        try:
+            self._temporary_store = tempfile.TemporaryDirectory(prefix="padwork-")
+        except OSError:
+            return self.layout.objects
+        return Path(self._temporary_store.name)
 
     def git(self, *args: str, stdin: str = "", env: Mapping[str, str] = {}, ok: tuple[int, ...] = (0,)) -> str:
         """Run git at the repository's top, with these trees in its sight."""
@@ -160,7 +167,7 @@ class Trees:
         return self.git("commit-tree", "--no-gpg-sign", "-m", "tree", f"{tree}^{{tree}}", *flags, env=NOBODY)
 
 
-def _can_write_in(folder: Path) -> bool:
+def can_write_in(folder: Path) -> bool:
     """Find out by trying, since the permissions do not show a sandbox."""
     try:
         folder.mkdir(exist_ok=True)

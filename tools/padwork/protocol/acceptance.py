@@ -67,6 +67,7 @@ def acceptance_reply(store: Store, plan: Plan, clearance: Clearance, ended: list
 def clear_for_acceptance(store: Store, notes: Mapping[str, str]) -> Clearance:
     """Run, without the lock, what has not yet passed on the present tree. `notes` has one for each id, maybe empty."""
     refuse_unattended()
+    store.project.require_writable()
     plan = refuse_faults(store.read_to_edit(), store.project)
     notes = {plan.task(task_id).id: note for task_id, note in notes.items()}
     absent = unmerged(store.project, plan)

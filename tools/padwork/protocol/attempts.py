@@ -98,6 +98,11 @@ def attempts_of(journal: Journal, task_id: str) -> list[Attempt]:
     return _select(journal, "task = ? AND NOT withdrawn", task_id)
 
 
+def finished_attempts(journal: Journal) -> list[Attempt]:
+    """Return every task's attempts that have ended and whose changes are in the code, oldest first."""
+    return _select(journal, "after != '' AND before != '' AND NOT withdrawn")
+
+
 def _select(journal: Journal, condition: str, *values: object) -> list[Attempt]:
     rows = journal.sql(f"SELECT {_COLUMNS} FROM attempts WHERE {condition} ORDER BY id", *values)
     return [Attempt._make(row) for row in rows]

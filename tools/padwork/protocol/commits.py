@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from padwork.checkout.commit_work import commit_work, require_committable
+from padwork.checkout.commit_work import commit_work, require_committable, require_writable_repository
 from padwork.checkout.merged import TASK_TRAILER
 from padwork.checkout.trees import Trees
 from padwork.checkout.working_files import WorkingFiles
@@ -26,11 +26,12 @@ def accept_and_commit(store: Store, task_ids: Sequence[str], note: str) -> Reply
     A task that is already done is only committed.
     """
     plan = store.read()
+    files = WorkingFiles(store.project)
+    require_writable_repository(files.trees)
     journal = store.project.journal
     tasks = list({task.id: task for task in map(plan.task, task_ids)}.values())
     tasks.sort(key=lambda task: max((attempt.ended for attempt in attempts.attempts_of(journal, task.id)), default=0))
     clearance = clear_for_acceptance(store, {task.id: note for task in tasks if task.state is not State.DONE})
-    files = WorkingFiles(store.project)
     now = files.snapshot().tree
     works = [attempts.exact_work(store.project, files.trees, task, now) for task in tasks]
     require_committable(files.trees, works)

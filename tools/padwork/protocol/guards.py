@@ -39,13 +39,16 @@ def standing_guards(store: Store, plan: Plan, absent: Collection[str]) -> list[G
 
 
 def in_force(guards: Iterable[Guard], tasks: Iterable[Task] = ()) -> dict[str, str]:
-    """Return the guards that bind work on these tasks: all but those that the tasks replace."""
+    """Return the guards that bind work on these tasks: all but those that the tasks replace.
+
+    Those that protect a task come first, so that a failure names one where it can.
+    """
     suspended = {old for task in tasks for old in task.replaced}
     found: dict[str, str] = {}
     for command, owner in guards:
         if owner not in suspended and not found.get(command):
             found[command] = owner
-    return found
+    return dict(sorted(found.items(), key=lambda item: not item[1]))
 
 
 def guards_for(store: Store, plan: Plan, tasks: Iterable[Task] = (), absent: Collection[str] | None = None) -> Guards:

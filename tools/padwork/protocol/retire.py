@@ -16,6 +16,7 @@ from padwork.workspace.reply import Reply
 def retire(store: Store, commands: Sequence[str], reason: str, successor: str = "") -> Reply:
     """End these guards or criteria's checks. A `successor` must pass now, and then protects the same tasks."""
     refuse_unattended()
+    store.project.require_writable()
     commands = list(dict.fromkeys(command.strip() for command in commands))
     successor = successor.strip()
     _require_guards(store, store.read_to_edit(), commands)

@@ -66,6 +66,9 @@ def _show_diff(store: Store, source: Reading, task: Task) -> Reply:
     now = files.snapshot().tree
     its_attempts = attempts.known_attempts(store.project, files.trees, task)
     work = attempts.sum_of(files.trees, its_attempts, now)
+    if its_attempts and not now and not work:
+        cause = "The working files cannot be read as a tree here, since nothing can be written."
+        raise PadError(cause, "`git diff` shows the uncommitted work.", ErrorKind.READ_ONLY)
     if not work:
         cause = f"No change of {task.id}'s is known: it has not started, it was undone, or its record is lost."
         raise PadError(cause, "`git diff` shows the uncommitted work.", ErrorKind.NOT_FOUND)

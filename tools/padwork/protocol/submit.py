@@ -39,6 +39,7 @@ def submit(
     store: Store, task_id: str = "", note: str = "", *, go_on: bool = False, progress: Progress = lambda line: None
 ) -> Reply:
     refuse_unattended()
+    store.project.require_writable()
     plan = refuse_faults(store.read_to_edit(), store.project)
     if _is_second_submission(store, plan, task_id):
         plan = store.read_to_edit()

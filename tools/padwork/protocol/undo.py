@@ -27,6 +27,7 @@ _UNDER_WAY: Fact[Work | None] = Fact("undoing:", None, Work._make)
 def undo(store: Store, task_id: str) -> Reply:
     """Change the working files first and the plan last, so that after a kill the same command finishes the job."""
     refuse_unattended()
+    store.project.require_writable()
     plan = refuse_faults(store.read(), store.project)
     task = plan.task(task_id)
     _require_here(store, plan, task)

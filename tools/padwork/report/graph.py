@@ -4,17 +4,19 @@ import math
 from itertools import groupby
 
 from padwork.protocol import rules
+from padwork.report.cards import card
 from padwork.report.markup import Content, Html, count, legend, link, percent, tag
-from padwork.report.tasks import card
 from padwork.scratchpad.board import BY_URGENCY, CLOSED
 from padwork.scratchpad.plan import Plan
 
 Needs = dict[str, list[str]]
 Cell = tuple[int, int]
 
-_WHOLE, _PRESSING = 24, 3
+_WHOLE = 24
+_PRESSING = 3
 _COLUMNS = 5
-_BOX, _GAP = 56, 36
+_BOX = 56
+_GAP = 36
 
 
 def graph(plan: Plan) -> Content:
@@ -25,11 +27,12 @@ def graph(plan: Plan) -> Content:
     if not any(needs.values()):
         return tag("p.quiet", "No task needs another, so any order will do.") if needs else None
     if len(needs) <= _WHOLE:
-        return [tag("p.quiet", "A task waits for those that point to it."), _boxes(plan, needs)]
-    depth, front = _depths(needs), _front(plan, needs)
+        return [tag("p.quiet", "Each task comes after those that it needs."), _drawing(plan, needs)]
+    depth = _depths(needs)
+    front = _front(plan, needs)
     about = f"Every task, from first to last by what it needs. The longest chain has {max(depth.values()) + 1:,} tasks."
     part = f"Where the work stands: {count(len(front), 'task')} of {len(needs):,}."
-    return [tag("p.quiet", about), _map(plan, depth), tag("p.quiet", part), _boxes(plan, _among(needs, front))]
+    return [tag("p.quiet", about), _map(plan, depth), tag("p.quiet", part), _drawing(plan, _among(needs, front))]
 
 
 def _among(needs: Needs, ids: list[str]) -> Needs:
@@ -84,14 +87,16 @@ def _map(plan: Plan, depth: dict[str, int]) -> Content:
 
 def _cells(needs: Needs) -> dict[str, Cell]:
     """Each task's row and column: below what it needs, and as nearly under it as there is room."""
-    depth, needed = _depths(needs), {need for before in needs.values() for need in before}
+    depth = _depths(needs)
+    needed = {need for before in needs.values() for need in before}
     cells: dict[str, Cell] = {}
     row = -1
     for _, layer in groupby(sorted(needs, key=lambda task: (depth[task], task not in needed)), key=depth.get):
         free: list[int] = []
         for task in layer:
             if not free:
-                row, free = row + 1, list(range(_COLUMNS))
+                row += 1
+                free = list(range(_COLUMNS))
             above = [cells[need][1] for need in needs[task] if need in cells] or [0]
             column = min((abs(column - sum(above) / len(above)), column) for column in free)[1]
             free.remove(column)
@@ -99,15 +104,29 @@ def _cells(needs: Needs) -> dict[str, Cell]:
     return cells
 
 
+def _drawing(plan: Plan, needs: Needs) -> Content:
+    """Draw the graph twice: as boxes and arrows, and as a list for screens too narrow for those. The CSS shows one."""
+    depth = _depths(needs)
+    steps = [
+        tag(
+            "li", card(plan, plan.tasks[task]), tag("small", f"after {', '.join(needs[task])}") if needs[task] else None
+        )
+        for task in sorted(needs, key=depth.__getitem__)
+    ]
+    return [_boxes(plan, needs), tag("ol.steps", steps)]
+
+
 def _boxes(plan: Plan, needs: Needs) -> Html:
-    """Widths are shares of the page, so the drawing fits a phone while its text keeps its size."""
+    """Widths are shares of the page, so the drawing fits any window while its text keeps its size."""
     cells = _cells(needs)
     rows, columns = (max(axis) + 1 for axis in zip(*cells.values(), strict=True))
-    height, width = rows * (_BOX + _GAP), percent(0.88 / columns)
+    height = rows * (_BOX + _GAP)
+    width = percent(0.88 / columns)
     lines = [_line(cells[need], cells[task]) for task, before in needs.items() for need in before]
     drawn = [tag("svg", lines, viewBox=f"0 0 {columns * 100} {height}", preserveAspectRatio="none")]
     for task, (row, column) in cells.items():
-        top, left = _top(row), percent((column + 0.06) / columns)
+        top = _top(row)
+        left = percent((column + 0.06) / columns)
         drawn.append(tag("foreignObject", card(plan, plan.tasks[task]), x=left, y=top, width=width, height=_BOX))
         if needs[task]:
             tip = tag("path.tip", d="M-4 -7h8l-4 7z")
@@ -121,7 +140,10 @@ def _top(row: int) -> int:
 
 def _line(start: Cell, end: Cell) -> Html:
     """A line that skips a row, or runs backwards in a circle, keeps to the gutter so as to cross no box."""
-    x1, y1, x2, y2 = start[1] * 100 + 50, _top(start[0]) + _BOX, end[1] * 100 + 50, _top(end[0]) - 5
+    x1 = start[1] * 100 + 50
+    y1 = _top(start[0]) + _BOX
+    x2 = end[1] * 100 + 50
+    y2 = _top(end[0]) - 5
     if end[0] == start[0] + 1:
         return tag("path.need", d=f"M{x1} {y1}C{x1} {y1 + 22} {x2} {y2 - 22} {x2} {y2}")
     gutter = x1 + (48 if x2 >= x1 else -48)

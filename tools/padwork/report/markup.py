@@ -6,8 +6,12 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from padwork.scratchpad.text import CODE_SPAN
+from padwork.workspace.secrets import redact
+from padwork.workspace.text import clip, one_line, without_escapes
 
 _CODE = re.compile(f"(?<!`){CODE_SPAN}")
+_LONG_CHARACTERS = 400
+_LONG_LINES = 6
 
 
 class Html(str):
@@ -24,18 +28,47 @@ def tag(element: str, /, *content: Content, **attributes: str | float | bool | N
     for key, value in attributes.items():
         if value is not None and value is not False:
             written += f' {key.replace("_", "-")}="{"" if value is True else escape(str(value))}"'
-    return Html(f"<{name}{written}>" if name == "meta" else f"<{name}{written}>{_join(content)}</{name}>")
+    return Html(f"<{name}{written}>" if name in ("meta", "img") else f"<{name}{written}>{_join(content)}</{name}>")
 
 
 def _join(content: Content) -> str:
     if isinstance(content, str):
-        return content if isinstance(content, Html) else escape(content, quote=False)
+        # Secrets are hidden before escaping, which would change one that holds `&` or `<`.
+        return content if isinstance(content, Html) else escape(_hidden(content), quote=False)
     return "".join(map(_join, content or ()))
+
+
+def _hidden(text: str) -> str:
+    return redact(text) if "&" in text or "<" in text or ">" in text else text
+
+
+def said(text: str, label: str = "") -> Html:
+    """Return what someone wrote as a paragraph. A long one is folded, so that what follows it stays in sight."""
+    text = without_escapes(text)
+    paragraph = tag("p.said", [tag("small", label), " "] if label else None, words(text))
+    if len(text) <= _LONG_CHARACTERS and text.count("\n") < _LONG_LINES:
+        return paragraph
+    opening = clip(one_line(redact(text)), _LONG_CHARACTERS // 2)
+    return tag("details.long", tag("summary", tag("span", f"{label} {opening}".strip(), " ")), paragraph)
+
+
+def output(text: str) -> Content:
+    """Return what a command printed. Of a long output only the end is in sight, which is where the verdict is."""
+    lines = without_escapes(text).split("\n")
+    if len(lines) <= _LONG_LINES and len(text) <= 2 * _LONG_CHARACTERS:
+        return tag("pre", "\n".join(lines)) if text else None
+    end = clip("\n".join(lines[-3:]), _LONG_CHARACTERS, keep_end=True)
+    return [tag("pre", end), fold(f"All {count(len(lines), 'line')} of its output", tag("pre", "\n".join(lines)))]
+
+
+def fold(label: str, *content: Content) -> Html:
+    return tag("details.more", tag("summary", label), content)
 
 
 def words(text: str) -> list[str]:
     """What someone wrote, with its `code spans` set as code. No other markdown is obeyed."""
-    parts, seen = [], 0
+    parts = []
+    seen = 0
     for found in _CODE.finditer(text):
         parts += [text[seen : found.start()], tag("code", found["code"].strip())]
         seen = found.end()
@@ -50,7 +83,7 @@ def link(task_id: str, *content: Content, classes: str = "", tabindex: int | Non
 def folded(items: Sequence[Content], shown: int, label: str = "more") -> Content:
     """The first few, and the rest a click away. A browser lays out nothing that is folded, so the page stays quick."""
     rest = items[shown:]
-    return [items[:shown], tag("details.more", tag("summary", f"{len(rest):,} {label}"), rest) if rest else None]
+    return [items[:shown], fold(f"{len(rest):,} {label}", rest) if rest else None]
 
 
 def legend(labels: dict[str, str]) -> Html:
@@ -63,7 +96,7 @@ def percent(share: float) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def clock(at: float, pattern: str = "%a %d %b, %H:%M") -> str:

@@ -1,5 +1,6 @@
 """Who worked on what, and when: a chart for each stretch of work, the latest first."""
 
+import math
 import re
 from collections import defaultdict
 
@@ -8,7 +9,8 @@ from padwork.report.markup import Content, Html, clock, count, duration, folded,
 
 _BREAK = 1800
 """Seconds with nobody at work that end a stretch."""
-_LANE, _TALLEST = 28, 500
+_LANE = 28
+_TALLEST = 500
 
 
 def timeline(history: History) -> Content:
@@ -49,19 +51,21 @@ def _lanes(spans: list[Span]) -> list[list[Span]]:
 
 
 def _chart(spans: list[Span]) -> Html:
-    lanes, began = _lanes(spans), spans[0].began
+    lanes = _lanes(spans)
+    began = spans[0].began
     length = max(max(span.ended for span in spans) - began, 0.001)
     pitch = max(min(_LANE, _TALLEST // len(lanes)), 1)
     names = [
         tag("text", tag("title", lanes[row][0].lane), _short(lanes[row][0].lane), y=row * pitch + max(pitch / 2, 7))
-        for row in range(0, max(len(lanes) - 12 // pitch, 1), -(-18 // pitch))
+        for row in range(0, max(len(lanes) - 12 // pitch, 1), math.ceil(18 / pitch))
     ]
     grid = [tag("line", x1=percent(step / 4), x2=percent(step / 4), y2="100%") for step in range(5)]
     bars = [_bar(span, began, length, row * pitch, pitch) for row, lane in enumerate(lanes) for span in lane]
     pattern = "%H:%M:%S" if length < 600 else "%H:%M" if length < 86400 else "%a %H:%M"
     ticks = [tag("span", clock(began + length * step / 2, pattern)) for step in range(3)]
     attempts = sum(span.outcome != "thought" for span in spans)
-    about, height = f"{clock(began)} · {count(attempts, 'attempt')} in {duration(length)}", len(lanes) * pitch
+    about = f"{clock(began)} · {count(attempts, 'attempt')} in {duration(length)}"
+    height = len(lanes) * pitch
     drawn = [tag("svg.names", names, height=height), tag("svg.bars", grid, bars, height=height), tag("p.ticks", ticks)]
     return tag("figure", tag("figcaption.quiet", about), tag("div.chart", drawn, aria_hidden="true"))
 
@@ -71,7 +75,8 @@ def _short(name: str) -> str:
 
 
 def _bar(span: Span, began: float, length: float, top: int, pitch: int) -> Html:
-    (colour, outcome), seconds = OUTCOMES[span.outcome], span.ended - span.began
+    colour, outcome = OUTCOMES[span.outcome]
+    seconds = span.ended - span.began
     share = max(seconds / length, 0.004)
     place: dict[str, str | float] = {
         "x": percent(min((span.began - began) / length, 1 - share)),

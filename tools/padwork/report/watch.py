@@ -34,7 +34,8 @@ def watch(project: Project, everything: bool, as_json: bool) -> None:
         for reply in _boards(project, everything):
             text = json.dumps(reply.data, ensure_ascii=False) if as_json else "\n".join([*_lines(reply), ""])
             if text != shown:
-                print(shown := text, flush=True)
+                print(text, flush=True)
+                shown = text
 
 
 def _boards(project: Project, everything: bool) -> Iterator[Reply]:

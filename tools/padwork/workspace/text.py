@@ -1,6 +1,10 @@
 """Small tools for putting messages together and keeping them short."""
 
+import re
 from collections.abc import Iterable
+
+_ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])"
+_OVERWRITTEN = r"(?m)^[^\n]*\r(?!\n|$)"
 
 
 def non_empty(*parts: object) -> list[str]:
@@ -24,6 +28,13 @@ def counted(number: int, noun: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def without_escapes(text: str) -> str:
+    """Return terminal output as a terminal would leave it: with no colours, cursor moves or overwritten lines."""
+    if "\x1b" in text:
+        text = re.sub(_ESCAPES, "", text)
+    return re.sub(_OVERWRITTEN, "", text) if "\r" in text else text
 
 
 def clip(text: str, limit: int, *, keep_end: bool = False) -> str:
