@@ -59,3 +59,9 @@ def test_a_draft_keeps_its_backslashes_fences_and_nested_lists():
     plan = Plan(TEMPLATE)
     plan.add(task)
     assert Plan(plan.text()).tasks == {"T1": task}
+
+
+def test_tasks_added_from_markdown_keep_their_notes(repo):
+    notes = NOTES + "\n" + r"Mount \\server\_share."
+    repo.pad("add", "--from", "-", stdin=f"### Parse\n- Check: `a`\n\n{notes}\n")
+    assert repo.json("show", "T1")["notes"] == notes

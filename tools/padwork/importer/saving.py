@@ -15,7 +15,7 @@ from padwork.scratchpad.archive import append_to_archive
 from padwork.scratchpad.outline import MARKER, TEMPLATE
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.store import Store, is_converted, refuse_unattended
-from padwork.scratchpad.versions import digest
+from padwork.scratchpad.versions import HIGHEST_IDS, digest
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.files import MAX_BYTES, newline_of, read_if_there, read_text, write_text
 from padwork.workspace.project import Project
@@ -155,7 +155,7 @@ def _ids(project: Project) -> Callable[[], str]:
     """Ids that neither the archive nor an earlier scratchpad has used."""
     counter = Plan(MARKER, lambda: read_if_there(project.archive))
     if (project.root / ".padwork" / "state" / "journal.db").is_file():
-        counter.highest |= project.journal.get("highest", {})
+        counter.highest |= project.journal.read(HIGHEST_IDS)
     return counter.next_id
 
 
