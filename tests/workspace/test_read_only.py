@@ -10,7 +10,7 @@ import pytest
 
 from tests.rig import PAD, need
 
-READING = [["status"], ["brief", "planner"], ["brief", "executor"], ["log"]]
+READING = [["status"], ["brief", "planner"], ["brief", "judge", "T1"], ["summary"], ["log"]]
 
 
 def sandboxed(repo, *args, read_only="/"):
@@ -35,6 +35,7 @@ def test_every_reading_command_works(repo, journal):
     repo.pad("add", "Sort", "--check", "true")
     repo.pad("start")
     repo.write("sort.py", "")
+    repo.pad("submit")
     if journal == "format 1":
         as_format_1(repo.root / ".padwork/state/journal.db")
     if journal == "none":
