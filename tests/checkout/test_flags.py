@@ -59,6 +59,25 @@ def test_moving_tests(repo, work, flags):
     assert kinds(examined(repo, OLD, GOOD | work, "grep -q 3 app.py", guards=(UNITTEST,))) == flags
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("test_a.py", "def test_a():\n    run()\ndef test_b():\n    walk()\n", "def test_a():\n    run()\n"),
+        ("test_a.py", "ROWS = [\n    (1, 2),\n    (3, 4),\n]\n", "ROWS = [\n    (1, 2),\n]\n"),
+        ("a_test.clj", "(deftest a (is true))\n", None),
+    ],
+)
+def test_removing_a_test_that_has_no_assertion_that_padwork_knows(repo, name, old, new):
+    assert kinds(examined(repo, {name: old}, {name: new}, "true")) == ["tests_changed"]
+
+
+def test_a_new_test_may_need_a_changed_helper(repo):
+    before = OLD | {"tests/helper.py": "ONE = 1\n"}
+    new_test = case(ADDED, imports="import app\nfrom tests.helper import TWO")
+    work = GOOD | {"tests/helper.py": "ONE, TWO = 1, 2\n", "test_new.py": new_test}
+    assert kinds(examined(repo, before, work, f"{UNITTEST} test_new.py", guards=(UNITTEST,))) == []
+
+
 def test_a_guard_is_tried_on_the_earlier_test_data(repo):
     before = {"out": "1\n", "tests/wanted": "1\n"}
     work = {"out": "2\n", "tests/wanted": "2\n"}

@@ -3,8 +3,9 @@
 import pytest
 
 from padwork.checkout.findings import FlagKind
-from padwork.checkout.protected import scripts_of
+from padwork.checkout.scripts import scripts_of
 from tests.checkout.examined import UNITTEST, case, examined, kinds
+from tests.rig import need
 
 OLD = {"app.py": "VALUE = 1\n"}
 FIX = {"app.py": "VALUE = 2\nNEW = 3\n"}
@@ -20,6 +21,7 @@ TEST = {"test_app.py": case(HOLDS_THE_FIX)}
         (FIX | {"test_app.py": case(HOLDS_THE_FIX, imports="import app\nfrom app import NEW")}, UNITTEST, "weak"),
         (FIX | {"test_app.py": case(EMPTY, imports="from app import NEW")}, UNITTEST, "weak"),
         (FIX | {"test_app.py": case(EMPTY, imports="import app\n1 / (app.VALUE - 1)")}, UNITTEST, "weak"),
+        (FIX | {"test_app.py": case(EMPTY, imports="import app\n1 / (app.VALUE - 1)")}, f"{UNITTEST} test_app", "weak"),
         (FIX | {"test_app.py": case(EMPTY)}, UNITTEST, "none"),
         ({"test_app.py": case("def test_old(self):\n    assert app.VALUE")}, UNITTEST, "none"),
         ({"test_app.py": case(EMPTY), "NEWS": "fixed"}, UNITTEST, "none"),
@@ -43,12 +45,28 @@ def test_the_kind_of_proof(repo, work, check, kind):
         ("CI=1 timeout 5 uv run python -u 'my probe.py'", {"my probe.py"}),
         ("cd web && node t.js; ./run.sh", {"web/t.js", "web/run.sh"}),
         ("bash scripts/smoke.sh 8000", {"scripts/smoke.sh"}),
-        ("python todo.py add milk", {}),
+        ("python todo.py add milk && python app.py", {}),
+        ("npm test", {"run.js"}),
+        ("make test", {"all.sh", "unit.py", "one.py"}),
         ("python todo.py | diff - expected.txt", {"expected.txt"}),
     ],
 )
 def test_which_files_give_a_check_its_verdict(command, scripts):
-    assert scripts_of([command]) == set(scripts)
+    files = {
+        "package.json": '{"scripts": {"test": "npm run unit", "unit": "node run.js", "dev": "node dev.js"}}',
+        "Makefile": "test: unit\n\t@sh all.sh\nunit:\n\tpython unit.py\ndocs:\n\tpython docs.py\n",
+        "all.sh": "python one.py\nsh all.sh",
+    }
+    assert scripts_of([command], lambda path: files.get(path, "")) == set(scripts)
+
+
+@pytest.mark.parametrize("work", [{"inner.sh": "true"}, {"Makefile": "test:\n\ttrue\n"}])
+def test_making_the_check_itself_pass_proves_nothing(repo, work):
+    need("make")
+    before = {"Makefile": "test:\n\tsh inner.sh\n", "inner.sh": "false"}
+    findings = examined(repo, before, work, "make test")
+    assert findings.proof.kind == "none"
+    assert findings.flags
 
 
 def test_the_best_proof_of_any_check_counts(repo):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from functools import cache, partial
 from typing import NamedTuple
 
 from padwork.checkout.configuration import alters_checks
@@ -17,10 +18,10 @@ from padwork.checkout.protected import (
     is_test,
     matches,
     named_in,
-    scripts_of,
 )
 from padwork.checkout.results import Result
 from padwork.checkout.scratch import Place
+from padwork.checkout.scripts import scripts_of
 from padwork.checkout.trees import Trees, Work
 from padwork.checkout.trials import Trials
 from padwork.checkout.weakening import ChangedTest, skips_all_new_tests, weakened
@@ -70,18 +71,20 @@ class _Examination:
         self.work = subject.work
         self.changes = changed_files(trees, subject.work)
         self.own = [result.command for result in subject.results]
-        self.own_scripts = scripts_of(self.own)
-        self.scripts = self.own_scripts | scripts_of(subject.guards)
+        read = cache(partial(self._text, subject.work.after))
+        self.own_scripts = scripts_of(self.own, read)
+        self.scripts = self.own_scripts | scripts_of(subject.guards, read)
 
     def findings(self) -> Findings:
         # This comes first, since it settles which ignored files the other trials get.
         flags = list(self._needed_ignored_files())
         tests = [change for change in self.changes if self._is_test(change)]
-        for_checks = [change for change in self.changes if self._is_only_for_checks(change)]
+        configuration = self._altered_configuration()
+        for_checks = [change for change in self.changes if change in configuration or self._is_only_for_checks(change)]
         proof = find_proof(self.trees, self.trials, self.work, self.subject.results, self._paths(for_checks))
         flags += self._about_tests(tests)
         flags += self._fewer_tests()
-        flags += self._configuration()
+        flags += self._about_configuration(configuration)
         flags += self._protected()
         flags += self._deleted_outside_scope(tests)
         flags += _flag(FlagKind.CHECK_REWRITES_FILES, "a check rewrote tracked files", self.subject.rewritten)
@@ -93,8 +96,8 @@ class _Examination:
 
     def _is_only_for_checks(self, change: Change) -> bool:
         """Tell whether the change is left in for the proof. A script that only a guard runs may be this task's work."""
-        scripts = self.own_scripts
-        return all(is_test(name) or name in scripts or CHECKS_OWN_CONFIG.search(name) for name in _names(change))
+        names = _names(change)
+        return all(is_test(name) or name in self.own_scripts or CHECKS_OWN_CONFIG.search(name) for name in names)
 
     def _paths(self, changes: Iterable[Change]) -> list[str]:
         return [self.trees.in_repository(name) for change in changes for name in _names(change)]
@@ -107,7 +110,7 @@ class _Examination:
 
     def _text(self, tree: str, path: str) -> str:
         name = f"{tree}:{self.trees.in_repository(path)}"
-        return self.trees.git("cat-file", "blob", name, ok=(0, 128)).removeprefix("\ufeff")  # a stand-in has no text
+        return self.trees.git("cat-file", "blob", name, ok=(0, 128)).removeprefix("\ufeff")
 
     def _needed_ignored_files(self) -> Iterator[Flag]:
         ignored = self.subject.ignored
@@ -137,22 +140,13 @@ class _Examination:
         for change in tests:
             old, new = self._versions(change)
             files.append(ChangedTest(change, outline_of(old), outline_of(new), change.path in self.scripts))
-        without_tests = self.trees.overlay(self.work.after, self.work.before, self._paths(tests))
+        test_work = Work(self.trees.overlay(self.work.after, self.work.before, self._paths(tests)), self.work.after)
         if idle := [f"`{result.command}`" for result in results if ran_no_test(result)]:
             yield from _flag(FlagKind.NO_TEST_PASSED, "no test passed", idle)
-        elif skips_all_new_tests(self.trials, files, results, without_tests):
+        elif skips_all_new_tests(self.trials, files, results, test_work.before):
             with_new_tests = [file.change.path for file in files if file.new_tests]
             yield from _flag(FlagKind.NO_TEST_PASSED, "all of its new tests are skipped", with_new_tests)
-        existing = self._paths(change for change in tests if change.status != "A")
-        with_old_tests = self.trees.overlay(self.work.after, self.work.before, existing)
-        yield from weakened(
-            self.trials,
-            files,
-            after=self.work.after,
-            with_old_tests=with_old_tests,
-            own=results,
-            guards=self.subject.guards,
-        )
+        yield from weakened(self.trials, files, test_work, results, self.subject.guards)
 
     def _fewer_tests(self) -> Iterator[Flag]:
         """Flag the first check that really passed more tests just before the work."""
@@ -173,13 +167,17 @@ class _Examination:
             return remembered
         return earlier.tests.passed if earlier.tests else 0
 
-    def _configuration(self) -> Iterator[Flag]:
+    def _altered_configuration(self) -> list[Change]:
         named = named_in([*self.own, *self.subject.guards])
         altered = []
         for change in self.changes:
             name = next(filter(TEST_CONFIG.search, _names(change)), None)
             if name and (change.old_path or alters_checks(name, *self._versions(change), named)):
                 altered.append(change)
+        return altered
+
+    def _about_configuration(self, altered: list[Change]) -> Iterator[Flag]:
+        """Flag the changes, less new files in a project that had no test to weaken."""
         if any(change.status == "A" for change in altered) and not self._had_tests():
             altered = [change for change in altered if change.status != "A"]
         return _flag(FlagKind.CONFIGURATION_CHANGED, "the configuration of tests or linters changed", altered)

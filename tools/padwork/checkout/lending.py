@@ -111,7 +111,7 @@ def _within_limits(top: Path, names: list[str]) -> list[str]:
 def _files(top: Path, name: str) -> Iterator[tuple[str, int]]:
     """Yield each file at or below the path with its size, less caches, virtualenvs and git's own files."""
     path = top / name
-    if CACHES.search(name) or path.name == ".git" or is_virtualenv(path):
+    if CACHES.search(name) or path.name == ".git" or is_virtualenv(path) or os.path.exists(path / "CACHEDIR.TAG"):
         return
     with suppress(OSError):
         if path.is_file():

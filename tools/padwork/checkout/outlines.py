@@ -26,6 +26,7 @@ _CLOSING = re.compile(r"[)\]}]")
 ASSERTION = re.compile(
     r"(?:^|[:;] )assert\b|\b(?:[aA]ssert|expect)\w*[.(!<]|\.should\b|\b(?:raises|warns|require\.\w+)\("
     r"|\bt\.(?:Error|Fatal|is|true|false|\w*[eE]qual)\w*\("
+    r"|^(?:[(\[{].*[)\]}]|pytest\.param\(.*),$"  # a row in a table of cases
 )
 SKIP = re.compile(
     r"(?:mark|pytest|unittest|self)\.(?:skip|xfail|expectedFailure|importorskip)|@(?:skip|expectedFailure)|SkipTest"

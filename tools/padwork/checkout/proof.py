@@ -50,7 +50,7 @@ def find_proof(trees: Trees, trials: Trials, work: Work, results: Sequence[Resul
             doubts.append(error.cause)
             continue
         if not earlier.passed and not ran_no_test(result):
-            found.setdefault(_strength(earlier), position)
+            found.setdefault(_strength(earlier, result), position)
         elif earlier.tests and result.tests and earlier.tests.passed < result.tests.passed:
             doubts.append(f"`{result.command}` does not run its new tests without the change")
         if ProofKind.PROVED in found:
@@ -93,8 +93,13 @@ def control(trials: Trials, after: str, results: Sequence[Result]) -> str:
     return f"`{last.command}` fails outside the checkout even with the change: {last_line}"
 
 
-def _strength(failure: Result) -> ProofKind:
+def _strength(failure: Result, success: Result) -> ProofKind:
+    """Tell a test that ran and failed from one that never got that far."""
     if failure.could_not_run or (failure.tests and not failure.tests.failed):
+        return ProofKind.WEAK
+    if failure.tests and _ASSERTION_FAILED.search(failure.output):
+        return ProofKind.PROVED
+    if success.tests and sum(failure.tests or ()) < sum(success.tests):
         return ProofKind.WEAK
     if _SOMETHING_MISSING.search(failure.output) and not _ASSERTION_FAILED.search(failure.output):
         return ProofKind.WEAK

@@ -1,6 +1,5 @@
-"""Which files decide whether a check passes: tests, the scripts that checks run, and their configuration."""
+"""Which files decide whether a check passes: tests and their configuration."""
 
-import posixpath
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
@@ -37,13 +36,6 @@ _TEST_SUPPORT = re.compile(
 )
 _PROSE = re.compile(r"\.(?:md|mdx|rst|adoc)$")
 
-_SEPARATOR = re.compile(r"&&|\|\||[;\n]")
-_WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s'"()]+)""")
-_WRAPPER = re.compile(r"\w+=.*|-.*|\d+s?|!|env|time|timeout|exec|run|uv|poetry|pdm|npx|pnpm|yarn|xvfb-run")
-_INTERPRETER = re.compile(r"(?:.*/)?(?:(?:ba|z|da)?sh|python[\d.]*|py|node|tsx|ts-node|deno|bun|ruby|perl|php|pwsh)")
-_TESTING_WORD = re.compile(r"(?:^|[/_.-])(?:t|test|check|probe|verify|smoke|lint|accept\w*)s?(?:[_.-]|$)")
-_EXPECTED_WORD = re.compile(r"(?:^|[/_.-])(?:expected|golden)(?:[/_.-]|$)")
-
 
 def named_in(commands: Iterable[str]) -> set[str]:
     """Return every word of the commands that could be a path."""
@@ -52,36 +44,6 @@ def named_in(commands: Iterable[str]) -> set[str]:
         words += re.findall(r"[^\s'\"=:;|&<>()]+", command)
         words += re.findall(r"['\"]([^'\"]+)['\"]", command)
     return {word.removeprefix("./") for word in words}
-
-
-def scripts_of(commands: Iterable[str]) -> set[str]:
-    """Return the files that give the commands their verdict: scripts that they run, and output that they expect.
-
-    A program that is given arguments, or whose output is read, is the thing under test, unless its name says otherwise.
-    """
-    found = set()
-    for command in commands:
-        found |= {word for word in named_in([command]) if _EXPECTED_WORD.search(word)}
-        folder = ""
-        for step in _SEPARATOR.split(command):
-            words = ["".join(parts) for parts in _WORD.findall(step)]
-            if words[:1] == ["cd"]:
-                folder = posixpath.join(folder, words[-1])
-            elif script := _script_in(words):
-                found.add(posixpath.normpath(posixpath.join(folder, script)))
-    return found
-
-
-def _script_in(words: list[str]) -> str:
-    for position, word in enumerate(words):
-        if _WRAPPER.fullmatch(word) or _INTERPRETER.fullmatch(word):
-            continue
-        is_last = position == len(words) - 1
-        is_path = "." in word or "/" in word
-        if is_path and (is_last or _TESTING_WORD.search(word)):
-            return word
-        break
-    return ""
 
 
 def is_test(path: str) -> bool:

@@ -57,12 +57,9 @@ class ScratchFolder:
         root = self._top / self._trees.layout.prefix
         with _as_storage_error():
             try:
-                self._check_out(tree)
-            except (GitError, OSError):  # a kill or a check has damaged the folder
-                _remove(self._top)
-                self._check_out(tree)
-            root.mkdir(parents=True, exist_ok=True)
-            self._lender.lend(tree, self.withheld)
+                self._fill(tree)
+            except (GitError, OSError):  # a kill or a check may have damaged the folder, which is now gone
+                self._fill(tree)
         env = environment.borrowing_env(root)
         for checkout in self._lender.checkouts:
             env = project_env(checkout / self._trees.layout.prefix, env)
@@ -73,6 +70,16 @@ class ScratchFolder:
         """Remove the copies of ignored files, which may hold secrets."""
         self._lender.take_back()
 
+    def _fill(self, tree: str) -> None:
+        """On a failure, remove the folder, so that a half-written one does not keep a disk full."""
+        try:
+            self._check_out(tree)
+            (self._top / self._trees.layout.prefix).mkdir(parents=True, exist_ok=True)
+            self._lender.lend(tree, self.withheld)
+        except (GitError, OSError):
+            _remove(self._top)
+            raise
+
     def _check_out(self, tree: str) -> None:
         self._make_repository()
         # It is the user's repository that writes the files, so that its filters and line endings apply.
@@ -82,7 +89,10 @@ class ScratchFolder:
             "GIT_NO_LAZY_FETCH": "1",
         }
         self._trees.git("read-tree", "--reset", "-u", tree, env=env)
-        git(self._top, "--git-dir=.git", "clean", "-qffdx", env=git_settings(_SETTINGS))
+        clean = ["--git-dir=.git", "--work-tree=.", "clean", "-qffdx"]
+        if (self._project.root / "Cargo.toml").is_file():  # cargo sees what changed, and a fresh build takes minutes
+            clean.append(f"--exclude=/{self._trees.layout.prefix}target")
+        git(self._top, *clean, env=git_settings(_SETTINGS))
 
     def _make_repository(self) -> None:
         """Give the folder a repository of its own, so that a check which calls git finds neither none nor another."""

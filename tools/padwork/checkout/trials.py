@@ -21,7 +21,6 @@ class Trials:
     def __init__(self, project: Project, trees: Trees, place: Place | None, stack: ExitStack) -> None:
         self.is_own_control = place is not None
         """Whether the checks have already passed in this very place."""
-        self.slow_after = project.settings.slow_after
         self._project = project
         self._trees = trees
         self._place = place
@@ -40,25 +39,29 @@ class Trials:
     def run(self, tree: str, command: str, seconds: float) -> Result:
         """Return the result, on the tree, of a command that usually takes about that long."""
         if (tree, command) not in self._results:
-            self._require_fit([command], seconds)
+            self.require_fit(command, seconds)
             self._results[tree, command] = _in_time(self._runner_for(tree, seconds).run(command))
         return self._results[tree, command]
 
     def first_failure(self, tree: str, commands: Sequence[str]) -> Result | None:
         """Run guards on the tree, each test once."""
-        self._require_fit(commands, 0)
-        runner = self._runner_for(tree, self.slow_after)
+        if not commands:
+            return None
+        for command in commands:
+            self.require_fit(command, 0)
+        runner = self._runner_for(tree, self._project.settings.slow_after)
         failure = run_checks([], commands, runner).failure
         return failure and _in_time(failure)
 
-    def _require_fit(self, commands: Sequence[str], seconds: float) -> None:
-        limit = self.slow_after
+    def require_fit(self, command: str, seconds: float) -> None:
+        """Refuse a command that is too slow to run again, or that would run in the checkout wherever it starts."""
+        limit = self._project.settings.slow_after
         if seconds > limit:
-            cause = f"`{commands[0]}` takes over {limit:g} s (`slow_after`), so it was not run again"
+            cause = f"`{command}` takes over {limit:g} s (`slow_after`), so it was not run again"
             raise PadError(cause, kind=ErrorKind.LIMIT)
-        checkout = re.compile(re.escape(str(self._trees.layout.top)) + r"(?![\w.-]|/\.?venv/)")
-        for command in filter(checkout.search, commands):
-            raise PadError(f"`{command}` names the checkout by its full path, so it cannot run elsewhere")
+        if re.search(re.escape(str(self._trees.layout.top)) + r"(?![\w.-]|/\.?venv/)", command):
+            cause = f"`{command}` names the checkout by its full path, so it cannot run elsewhere"
+            raise PadError(cause, kind=ErrorKind.REFUSED)
 
     def _runner_for(self, tree: str, seconds: float) -> Runner:
         if not self._place:

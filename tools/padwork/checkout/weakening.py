@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from padwork.checkout.diff import Change
@@ -11,8 +11,10 @@ from padwork.checkout.findings import Flag, FlagKind
 from padwork.checkout.outlines import ASSERTION, FOCUS, SKIP, TOP, Outline, matching, only_adds, short_name
 from padwork.checkout.protected import TEST_MODULE
 from padwork.checkout.results import Result
+from padwork.checkout.scripts import SHELL_SCRIPT
+from padwork.checkout.trees import Work
 from padwork.checkout.trials import Trials
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.text import join_some
 
 _PYTHON = r"(?:\w+=\S+ )*(?:(?:uv|poetry|pdm) run )?(?:'[^']*/|\S*/)?"
@@ -26,7 +28,6 @@ _RUNNERS = (
 _NAMED_MARK = re.compile(r"(?!pytestmark|__test__)\w+ *= *(?:pytest\.mark|unittest)\.")
 _ALWAYS_SKIPS = re.compile(r"(?:mark|unittest|it|test|describe)\.(?:skip|todo)\b|^x(?:it|test|describe)\b|#\[ignore")
 _EARLY_SUCCESS = re.compile(r"\bexit[ (]0|\|\| *(?:true|:)|set \+e")
-_SHELL_SCRIPT = re.compile(r"(?:^|/)[^./]*(?:\.(?:ba|z)?sh|\.ps1)?$")
 
 
 class ChangedTest(NamedTuple):
@@ -43,6 +44,8 @@ class ChangedTest(NamedTuple):
 
     @property
     def is_still_run(self) -> bool:
+        if self.change.status == "D":
+            return False
         return bool(TEST_MODULE.search(self.change.path) or not TEST_MODULE.search(self.old_path))
 
     @property
@@ -51,75 +54,80 @@ class ChangedTest(NamedTuple):
 
 
 def weakened(
-    trials: Trials,
-    files: Sequence[ChangedTest],
-    *,
-    after: str,
-    with_old_tests: str,
-    own: Sequence[Result],
-    guards: Sequence[str],
-) -> Iterator[Flag]:
-    """Flag tests that were removed or skipped, or whose earlier version fails on the new code."""
+    trials: Trials, files: Sequence[ChangedTest], test_work: Work, own: Sequence[Result], guards: Sequence[str]
+) -> list[Flag]:
+    """Flag tests that were removed or skipped, or whose earlier version fails on the new code.
+
+    `test_work` leads from the new code with the earlier tests to the new code with the new tests.
+    """
     existing = [file for file in files if file.change.status != "A"]
     if removed := _with_removals(existing, files):
-        yield _flag("tests or assertions were removed", removed)
+        return [_flag("tests or assertions were removed", removed)]
     if skipping := list(filter(_skips_more, existing)):
-        yield _flag("existing tests have new marks that skip them", skipping)
-    edited = [file for file in existing if file.change.status != "R" or file.change.added or file.change.removed]
-    if removed or skipping or not edited:
-        return
-    altered = [file for file in edited if not only_adds(file.old, file.new) or _is_binary(file.change)]
-    commands = _runs_just(edited, [*(result.command for result in own), *guards])
+        return [_flag("existing tests have new marks that skip them", skipping)]
+    edited = [file for file in existing if file.change.status != "R" or _changes_lines(file.change)]
+    if not edited:
+        return []
+    altered = [file for file in edited if not (only_adds(file.old, file.new) and _changes_lines(file.change))]
+    own_commands = [result.command for result in own]
+    commands = _runs_just(edited, [*own_commands, *guards])
     if not commands:
-        commands = _own_for_old_tests(own, edited) + list(guards if altered else ())
+        commands = _naming_nothing_new([*own_commands, *guards] if altered else own_commands, files)
     try:
-        if any(result.seconds > trials.slow_after for result in own):
-            raise PadError("the checks are too slow to run again")
-        failure = trials.first_failure(with_old_tests, commands)
-        if failure and trials.first_failure(after, [failure.command]):
-            raise PadError(f"`{failure.command}` fails outside the checkout")
+        for result in own:
+            trials.require_fit(result.command, result.seconds)
+        failure = trials.first_failure(test_work.before, commands)
+        if failure and trials.first_failure(test_work.after, _as_now(failure.command, edited)):
+            raise PadError(f"`{failure.command}` fails outside the checkout", kind=ErrorKind.CHECK_FAILED)
     except PadError as error:
-        if altered:
-            yield _flag(
-                f"existing tests changed, and their earlier version was not tried, since {error.cause}", altered
-            )
-        return
+        text = f"existing tests changed, and their earlier version was not tried ({error.cause})"
+        return [_flag(text, altered)] if altered else []
     if failure:
-        yield _flag("existing tests changed, and their earlier version fails on the new code", altered or edited)
+        return [_flag("existing tests changed, and their earlier version fails on the new code", altered or edited)]
+    return []
+
+
+def _as_now(command: str, files: Sequence[ChangedTest]) -> list[str]:
+    """Return the command for the tree after, or none if it names a file that is no longer there."""
+    gone = [file.old_path for file in files if file.change.status in "DR"]
+    return [] if any(path in command for path in gone) else [command]
 
 
 def _flag(text: str, files: Sequence[ChangedTest]) -> Flag:
     return Flag(FlagKind.TESTS_CHANGED, f"{text}: {join_some(str(file.change) for file in files)}")
 
 
-def _is_binary(change: Change) -> bool:
-    return not (change.added or change.removed)
+def _changes_lines(change: Change) -> bool:
+    """Tell whether git counts any line as changed. It counts none in a binary file."""
+    return bool(change.added or change.removed)
 
 
 def _with_removals(existing: Sequence[ChangedTest], files: Sequence[ChangedTest]) -> list[ChangedTest]:
     """Return the files that lost a test or an assertion, unless it only moved or was renamed."""
     still_run = [file for file in files if file.is_still_run]
     names = {short_name(name) for file in still_run for name in file.new.tests}
-    before = matching(ASSERTION, (line for file in existing for line in file.old.lines()))
-    now = matching(ASSERTION, (line for file in still_run for line in file.new.lines()))
-    gone = before - now
-    found = []
-    for file in existing:
-        lost_lines = set(file.old.lines()) - set(file.new.lines())
-        if file.is_script and _SHELL_SCRIPT.search(file.old_path) and lost_lines:
-            found.append(file)  # any line of a shell script may be the one that fails
-        elif any(_lost_assertions(file, name, names, gone) for name in file.old.blocks):
-            found.append(file)
-    return found
+    before = Counter(line for file in existing for line in file.old.lines())
+    gone = before - Counter(line for file in still_run for line in file.new.lines())
+    return [file for file in existing if any(_lost_a_check(file, name, names, gone) for name in file.old.blocks)]
 
 
-def _lost_assertions(file: ChangedTest, name: str, test_names: set[str], gone: Counter[str]) -> bool:
-    had = matching(ASSERTION, file.old.blocks[name])
-    if not had & gone:
-        return False
+def _lost_a_check(file: ChangedTest, name: str, test_names: set[str], gone: Counter[str]) -> bool:
+    """Tell whether a block of the earlier file checked something that no changed file checks now."""
+    lines = file.old.blocks[name]
+    if file.is_script and SHELL_SCRIPT.search(file.old_path):
+        return any(line in gone for line in lines)  # any line of a shell script may be the one that fails
+    assertions = matching(ASSERTION, lines)
     if name in file.new.blocks and file.is_still_run:
-        return matching(ASSERTION, file.new.blocks[name]).total() < had.total()
-    return short_name(name) not in test_names
+        is_fewer = matching(ASSERTION, file.new.blocks[name]).total() < assertions.total()
+        return is_fewer and bool(assertions & gone)
+    if short_name(name) in test_names:
+        return False
+    if assertions:
+        return bool(assertions & gone)
+    is_unread_module = TEST_MODULE.search(file.old_path) and not file.old.tests and not file.is_still_run
+    if name in file.old.tests or is_unread_module:
+        return any(line in gone for line in lines if short_name(name) not in line or name == TOP)
+    return False
 
 
 def _skips_more(file: ChangedTest) -> bool:
@@ -143,11 +151,11 @@ def _runs_just(files: Sequence[ChangedTest], commands: Sequence[str]) -> list[st
     return []
 
 
-def _own_for_old_tests(own: Sequence[Result], files: Sequence[ChangedTest]) -> list[str]:
-    """Return the task's checks, less those that name a new test and so cannot pass on the earlier files."""
+def _naming_nothing_new(commands: Sequence[str], files: Sequence[ChangedTest]) -> list[str]:
+    """Return the commands, less those that name a new test or file and so cannot pass on the earlier tests."""
     names = [short_name(name) for file in files for name in file.new_tests]
-    names += [file.change.path for file in files if file.change.old_path]
-    return [result.command for result in own if not any(name in result.command for name in names)]
+    names += [file.change.path for file in files if file.change.status in "AR"]
+    return [command for command in commands if not any(name in command for name in names)]
 
 
 def skips_all_new_tests(trials: Trials, files: Sequence[ChangedTest], own: Sequence[Result], without: str) -> bool:
