@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import subprocess
 from contextlib import suppress
 
 import click
@@ -130,6 +131,30 @@ def test_a_small_fix_and_moving_its_guard(planned, say):
     say("accept", ids=["T2"])
     say("accept", command="retire", checks=["test -f wave.txt"], **{"for": "test -s wave.txt"})
     assert planned.json("show", "guards") == {"test -s wave.txt": "T2"}
+
+
+def test_a_commit_the_gate_a_summary_and_an_undo(planned, say):
+    say("work", command="start")
+    planned.write("hello.txt", "hello")
+    say("submit")
+    say("accept", ids=["T1"], commit=True)
+    assert planned.git("show", "HEAD:hello.txt") == "hello"
+    gate = planned.pad("check", "--base", "HEAD~", "--task", "T1").stdout
+    assert say("verify", command="check", base="HEAD~", task="T1") == gate.strip()
+    assert "hello.txt" in say("read", command="summary")
+    say("accept", command="undo", id="T1")
+    assert not (planned.root / "hello.txt").exists()
+
+
+def test_a_conflict_in_the_plan_is_resolved(planned, say):
+    planned.git("config", "--unset", "merge.padwork.driver")
+    for branch in ("ours", "theirs"):
+        planned.git("switch", "-qc", branch, "main")
+        planned.pad("add", f"Task of {branch}")
+        planned.commit()
+    assert subprocess.run(["git", "merge", "ours"], capture_output=True).returncode == 1
+    say("work", command="resolve")
+    assert sorted(planned.states()) == ["T1", "T2", "T3"]
 
 
 @pytest.mark.parametrize("task", ["T1", "T9"])

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import NonNegativeInt, PositiveInt
 
-from padwork.protocol import planner, queries, requests
+from padwork.protocol import merge, planner, queries, requests
 from padwork.protocol import retire as retiring
 from padwork.protocol import show as showing
 from padwork.protocol import start as starting
@@ -147,6 +147,10 @@ def restore(store: Store, version: NonNegativeInt = 0, list: bool = False) -> Re
     return queries.restore(store, version)
 
 
+def resolve(store: Store) -> Reply:
+    return merge.resolve(store.project)
+
+
 def submit(store: Store, id: str = "", note: str = "", go_on: bool = False) -> Reply:
     return submitting.submit(store, id, note, go_on=go_on)
 
@@ -203,7 +207,7 @@ TOOLS = {
     "work": ToolGroup(
         Effect.WRITES_THE_PLAN,
         "Any role.",
-        (start, release, ask, suggest, request, assume, audit, lesson, restore),
+        (start, release, ask, suggest, request, assume, audit, lesson, restore, resolve),
     ),
     "submit": ToolGroup(Effect.RUNS_CHECKS, "Executor.", (submit,)),
     "accept": ToolGroup(Effect.RUNS_CHECKS, "Planner.", (accept, retire, undo)),
