@@ -5,6 +5,7 @@ from tests.fleet.services import QUIET
 
 
 def test_merging_ten_pull_requests_one_by_one_costs_no_follow_up(world):
+    world.use_schema = False
     issues = [world.github.open_issue(f"Ticket {n}") for n in range(10)]
     world.tick()
     for pull in [world.push(issue) for issue in issues]:
@@ -16,6 +17,7 @@ def test_merging_ten_pull_requests_one_by_one_costs_no_follow_up(world):
 
 
 def test_conflicts_are_no_nudges_and_have_a_limit_of_their_own(project, world):
+    world.use_schema = False
     issue, pull = world.in_review()
     for _ in range(MAX_CATCH_UPS + 2):
         world.push(issue)

@@ -47,9 +47,11 @@ def test_init_adds_the_missing_columns_keeps_the_cards_and_saves_the_settings(pr
     assert project.json("fleet", "init")["added"] == []
 
 
-def test_init_changes_settings_that_are_there_and_keeps_the_rest(project):
+@pytest.mark.parametrize("start, line_end", [("", "\n"), ("\ufeff", "\r\n")])
+def test_init_changes_settings_that_are_there_and_keeps_the_rest(project, start, line_end):
     project.edit('project = "demo/1"', 'project = "demo/9" # the board\ncapacity = 3', CONFIG)
-    before = project.read(CONFIG)
+    before = project.read(CONFIG).replace("\n", line_end)
+    project.write(CONFIG, start + before)
     project.pad("fleet", "init", "--project", "demo/1")
     assert project.read(CONFIG) == before.replace("demo/9", "demo/1")
 

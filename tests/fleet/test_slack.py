@@ -220,6 +220,7 @@ def test_a_quiet_tick_stays_cheap_after_pages_of_chatter(world, slack):
 
 @pytest.mark.parametrize("requests", range(1, 21))
 def test_a_tick_killed_after_any_request_files_once_even_if_the_message_is_then_edited(world, slack, requests):
+    world.use_schema = False
     world.github.indexed_up_to = 0
     request = slack.ask("Round the totals")
     slack.say("Half-even.", LISTED, request)
@@ -331,3 +332,11 @@ def test_two_hundred_messages_give_one_ticket_for_each_request_and_lose_no_answe
             assert not world.workers(tickets[number]) or answer in "".join(world.prompts(tickets[number]))
     assert all(channel.events.values()) and len(channel.events) == 10
     assert slack_requests_of_a_quiet_tick(world) <= 1 + len(tickets)
+
+
+def test_a_request_that_cannot_be_a_ticket_is_told_so_once_and_holds_up_no_other(world, slack):
+    request = slack.ask("Fix these " + "`" * 30_000)
+    slack.ask("Round the totals")
+    world.tick()
+    assert slack_requests_of_a_quiet_tick(world) == 2
+    assert (len(slack.heard(request)), len(world.github.issues)) == (1, 1)

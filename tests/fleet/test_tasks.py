@@ -244,3 +244,46 @@ def test_the_pull_request_is_made_to_name_its_task_whatever_the_worker_writes(wo
         world.tick()
         assert pull["body"] == f"{description}\n\nPadwork-Task: T1"
     assert world.tick() == QUIET
+
+
+AS_RELEASE_01_WROTE_IT = r"""### T1 Parse amounts
+- Check: `test -f parse.py`
+
+### The Planner said
+- Keep self.\_cents exact.
+
+<details><summary>Padwork fleet</summary>
+
+```json
+{
+  "worker_id": "bc-f7afd234-57d8-58d9-b3cb-28d0ca6687ce",
+  "worker_url": "https://cursor.com/agents/bc-f7afd234-57d8-58d9-b3cb-28d0ca6687ce",
+  "pr_url": "https://github.example/demo/shop/pull/2",
+  "pr_id": "PullRequest2",
+  "branch": "cursor/work-f7afd234",
+  "followup_state": "working",
+  "nudge_count": 1,
+  "attempt": 1,
+  "run": "run-f7afd234-57d8-58d9-b3cb-28d0ca668701",
+  "read": "run-f7afd234-57d8-58d9-b3cb-28d0ca668700",
+  "sent": ["3fb9c859d0"]
+}
+```
+</details>"""
+
+
+def test_a_ticket_that_release_01_wrote_carries_on_and_nothing_is_said_twice(plan, world):
+    plan.pad("answer", "T1", "Keep self._cents exact.")
+    plan.pad("fleet", "push", "T1", "--ready")
+    world.tick()
+    issue = world.github.issues[1]
+    world.github.comment(world.push(issue), "Rename this.")
+    world.tick()
+    world.cursor.finish(world.worker(issue))
+    issue["body"] = AS_RELEASE_01_WROTE_IT
+    assert plan.json("fleet", "push", "T1")["updated"] == []
+    assert world.tick() == ["#1 record: idle"]
+    plan.pad("amend", "T1", "--check", "test -f amounts.py", "--reason", "Another name.")
+    plan.pad("fleet", "push", "T1")
+    assert world.tick() == ["#1 send follow-up 2"] and len(world.workers(issue)) == 1
+    assert "test -f amounts.py" in world.prompts(issue)[-1] and "Rename this." not in world.prompts(issue)[-1]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from padwork.fleet.ci import latest_jobs
 from padwork.fleet.github import WRITE_ACCESS, GitHub
+from padwork.fleet.marks import Notice, notices
 from padwork.fleet.service import Json, Unavailable
 from padwork.fleet.ticket import Comment, Pull, Ticket
 from padwork.workspace.errors import ErrorKind, PadError
@@ -38,6 +39,10 @@ class Conversations:
     def trusted_comments(self, ticket: Ticket) -> list[Comment]:
         """Return the issue's comments by the token's own account and by people with write access."""
         return [comment for comment in self.comments(ticket) if self.is_trusted(comment)]
+
+    def notices(self, ticket: Ticket) -> list[Notice]:
+        """Return what ticks have said on the issue. They may run under another account, such as an app's."""
+        return notices(comment for comment in self.comments(ticket) if comment.by_a_bot or self.is_trusted(comment))
 
     def pull(self, pull_id: str, branch: str) -> Pull | None:
         """Return the pull request with this id, if it is indeed this branch's."""

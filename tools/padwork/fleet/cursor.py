@@ -113,7 +113,7 @@ class Cursor:
         for _ in range(MAX_PAGES):
             page = self._call("GET", path + after, unless=unless)
             if page:
-                yield from filter(None, page["items"])
+                yield from (item for item in page["items"] if isinstance(item, dict))
             if not page.get("nextCursor"):
                 return
             after = f"&cursor={quote(page['nextCursor'], safe='')}"

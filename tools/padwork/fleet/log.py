@@ -17,7 +17,7 @@ from padwork.workspace.reply import Reply
 from padwork.workspace.secrets import redact
 
 MOST_FOUND = 50
-_NOT_NOTED = "no tick recorded why: it was typed in Cursor, its tick was cut short, or the record is too old"
+_NOT_NOTED = "the reason is not on record (it may have been typed in Cursor)"
 
 
 class RunStory(NamedTuple):

@@ -9,7 +9,7 @@ from padwork.fleet.connect import open_board
 from padwork.fleet.conversations import Conversations
 from padwork.fleet.github import GitHub
 from padwork.fleet.links import closing_note, has_seen_it_close, ticket_of
-from padwork.fleet.marks import notices, relayed_keys
+from padwork.fleet.marks import relayed_keys
 from padwork.fleet.merges import merged_work
 from padwork.fleet.service import Unavailable
 from padwork.fleet.task_text import unsent_remarks
@@ -77,8 +77,8 @@ def standing_of(github: GitHub, conversations: Conversations, plan: Plan, task: 
         return Standing(ticket)
     # The Planner's answer may be on its way: still in the plan, or on the issue and waiting for a tick.
     comments = conversations.trusted_comments(ticket)
-    said = notices(comments)
-    since_the_notice = comments[comments.index(said[-1].comment) :] if said else []
+    said = conversations.notices(ticket)
+    since_the_notice = [comment for comment in comments if said and comment.created_at >= said[-1].comment.created_at]
     if relayed_keys(since_the_notice) or unsent_remarks(plan, task, ticket, comments):
         return Standing(ticket)
     if phase is Phase.PULL_CLOSED:

@@ -60,11 +60,11 @@ def push(store: Store, ids: Sequence[str], ready: bool) -> Reply:
                 raise
             except PadError as error:
                 skipped.append(task.id)
-                lines.append(f"{task.id} stays here: {error}")
-    if pushed:
-        drag = "" if ready else " Then drag the tickets to Ready."
+                lines.append(f"{task.id} was not pushed: {error}")
+    if pushed or updated:
+        drag = " Then drag the new tickets to Ready." if pushed and not ready else ""
         lines.append(f"Next: commit and push the plan, so that CI can check the pull requests against it.{drag}")
-    elif not updated and not skipped:
+    elif not skipped:
         lines.append("Nothing to push: no todo task lacks a ticket, and the tickets have heard all that was said.")
     return Reply("\n".join(lines), {"pushed": pushed, "updated": updated, "skipped": skipped}, not skipped)
 

@@ -8,9 +8,9 @@ from padwork.fleet.connect import open_board
 from padwork.fleet.conversations import Conversations
 from padwork.fleet.feedback import Feedback, gather
 from padwork.fleet.github import GitHub
-from padwork.fleet.marks import NoticeKind, notices
+from padwork.fleet.marks import Notice, NoticeKind
 from padwork.fleet.service import Unavailable, expected_shapes
-from padwork.fleet.ticket import CiState, Column, Comment, Pull, Ticket, closed_as
+from padwork.fleet.ticket import CiState, Column, Pull, Ticket, closed_as
 from padwork.workspace.errors import PadError
 from padwork.workspace.project import Project
 from padwork.workspace.reply import Reply
@@ -96,9 +96,9 @@ def _state_and_withheld(conversations: Conversations, ticket: Ticket, bots: Iter
         return "a person's own: drag it to Ready to hand it over", []
     if ticket.column in _ACTIVE:
         conversations.require_approved(ticket)
-    halted = (
-        f"stopped: `pad fleet reset {ticket.number}` lets it carry on" if block.followup_state is Phase.HALTED else ""
-    )
+    halted = ""
+    if block.followup_state is Phase.HALTED:
+        halted = f"stopped: `pad fleet reset {ticket.number}` lets it carry on"
     if not _is_worked_on(ticket):
         return halted or _blocked_by(ticket), []
     comments = conversations.comments(ticket)
@@ -110,8 +110,8 @@ def _state_and_withheld(conversations: Conversations, ticket: Ticket, bots: Iter
             withheld.add(piece.comment.author)
         else:
             trusted.append(piece)
-    from_ticks = [comment for comment in comments if comment.by_a_bot or conversations.is_trusted(comment)]
-    return halted or _work_state(block, pull, trusted, _is_unanswered(from_ticks, trusted)), sorted(withheld)
+    is_unanswered = _is_unanswered(conversations.notices(ticket), trusted)
+    return halted or _work_state(block, pull, trusted, is_unanswered), sorted(withheld)
 
 
 def _blocked_by(ticket: Ticket) -> str:
@@ -124,14 +124,13 @@ def _blocked_by(ticket: Ticket) -> str:
     return f"blocked by {', '.join(reasons)}" if reasons else ""
 
 
-def _is_unanswered(comments: list[Comment], feedback: list[Feedback]) -> bool:
+def _is_unanswered(notices: list[Notice], feedback: list[Feedback]) -> bool:
     """Tell whether the worker has asked something, and no person has written since."""
-    questions = [notice.comment for notice in notices(comments) if notice.kind is NoticeKind.QUESTION]
+    questions = [notice.comment for notice in notices if notice.kind is NoticeKind.QUESTION]
     if not questions:
         return False
-    by_people = [
-        piece.comment for piece in feedback if piece.comment and (piece.comment.ours or not piece.comment.by_a_bot)
-    ]
+    comments = [piece.comment for piece in feedback if piece.comment]
+    by_people = [comment for comment in comments if comment.ours or not comment.by_a_bot]
     return all(comment.created_at < questions[-1].created_at for comment in by_people)
 
 

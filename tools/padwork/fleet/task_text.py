@@ -12,7 +12,7 @@ from padwork.fleet.marks import key_of, relayed_body, relayed_keys
 from padwork.fleet.ticket import Comment, Ticket
 from padwork.protocol.guards import guard_lines, guards_for
 from padwork.protocol.lessons import bearing_on
-from padwork.protocol.requests import requests_text
+from padwork.protocol.requests import assumption_lines, requests_text
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Reading
@@ -25,6 +25,7 @@ from padwork.workspace.text import clip, non_empty, one_line
 _END_OF_TASK = "<!-- The task ends here. `pad fleet push` rewrites what is above when the task is amended. -->"
 _SAID = "### The Planner said"
 _MOST_LISTED = 20
+_ROOM_FOR_ASSUMPTIONS = 12_000
 _OPENINGS = {
     "answer": "The Planner answers:",
     "rejected": "The Planner rejected the work:",
@@ -79,7 +80,9 @@ def remark_comment(plan: Reading, task: Task, remark: Remark) -> str:
 def ticket_body(store: Store, plan: Plan, task: Task) -> str:
     """Return all that a worker needs. The user's requests are whole if they fit, and are otherwise named as files."""
     source = plan.source(task.id)
-    assumptions = bearing_on(source, list(plan.assumptions.values()))[:_MOST_LISTED]
+    assumptions = assumption_lines(plan)
+    if len("".join(assumptions)) > _ROOM_FOR_ASSUMPTIONS:
+        assumptions = bearing_on(source, list(plan.assumptions.values()))[:_MOST_LISTED]
     sections = {
         "### Goal": non_empty(clip(plan.prose(Part.GOAL), 10_000)),
         _SAID: [f"- {escape(remark.text)}" for remark in remarks(plan, task)],

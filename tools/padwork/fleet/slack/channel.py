@@ -9,7 +9,7 @@ from itertools import islice
 
 from padwork.fleet.feedback import quoted
 from padwork.fleet.github import GitHub
-from padwork.fleet.intake import file_ticket
+from padwork.fleet.intake import MAX_TEXT, file_ticket
 from padwork.fleet.marks import key_of
 from padwork.fleet.outcome import TickOutcome
 from padwork.fleet.slack.client import LARGEST_PAGE, Slack, SlackMessage, moment
@@ -24,6 +24,7 @@ from padwork.workspace.text import clip, one_line
 MAX_REQUESTS = 50  # in one tick, since GitHub limits how fast issues are made
 _PAGE = 200
 _TITLE_BYTES = 200
+_TOO_LONG = "That is too long for a ticket. Shorten the message, and I will file it."
 _NO_WORDS = "Say what you want in the message that mentions me, and I will file it as a ticket."
 
 
@@ -124,11 +125,14 @@ def _take(desk: Desk, message: SlackMessage) -> Ticket | None:
     if not re.search(r"\w", title):
         desk.say_once(None, message.ts, _NO_WORDS, said)
         return None
+    body = f"Asked for in Slack by the user {message.user}. Read it before you move it to Ready.\n\n{quoted(text)}"
+    if len(body) > MAX_TEXT:
+        desk.say_once(None, message.ts, _TOO_LONG, said)
+        return None
     if desk.dry_run:
         desk.note(None, f"file from Slack, unless it is a duplicate: {title!r}")
         return None
     thread = SlackThread(channel=slack.channel, ts=message.ts, bot=slack.bot, asker=message.user, words=key_of(text))
-    body = f"Asked for in Slack by the user {message.user}. Read it before you move it to Ready.\n\n{quoted(text)}"
     ticket, is_new = file_ticket(desk.github, title, body, thread=thread)
     if is_new:
         desk.note(ticket.number, f"file from Slack in Backlog: {title!r}")
