@@ -29,6 +29,7 @@ def worktree(repo):
     """A linked worktree, whose main checkout has an editable install."""
     repo.write("src/shop.py", "PLACE = 'main'\n")
     repo.write("web/index.js", "")
+    repo.write("web/package.json", "{}")
     repo.commit()
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", ".venv"], check=True)
     [packages] = repo.root.glob(".venv/**/site-packages")
@@ -47,7 +48,7 @@ def test_the_main_checkout_is_found_from_any_folder(repo, worktree, tmp_path):
     assert main_checkout(tmp_path / "of-bare") == tmp_path / "of-bare"
 
 
-@pytest.mark.parametrize("python", ["python", ".venv/bin/python", "cd web && python"])
+@pytest.mark.parametrize("python", ["python", ".venv/bin/python", "cd web && python", "PYTHONPATH=. python"])
 def test_a_worktree_borrows_the_main_environment_and_tests_its_own_code(worktree, python):
     assert run(worktree, f"{python} -c 'import shop; print(shop.PLACE)'").output == "worktree"
 

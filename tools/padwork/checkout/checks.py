@@ -6,7 +6,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -46,7 +46,7 @@ class Runner(NamedTuple):
     pictures: Path | None = None
     """Where to keep the pictures that checks take. Without it they are thrown away."""
     lender: Path | None = None
-    """The same project in another checkout, whose programs stand in for those that this one lacks."""
+    """A folder laid out like the project, whose programs stand in for those that the project lacks."""
 
     def run(self, command: str) -> Result:
         from padwork.checkout.pictures import keep_pictures
@@ -111,7 +111,10 @@ def fresh_path() -> Iterator[Path]:
     """Yield an unused path among the temporary files. A folder that is made there is removed afterwards."""
     import tempfile
 
-    path = Path(tempfile.gettempdir(), f"padwork-check-{os.urandom(8).hex()}")
+    folder = "/tmp"
+    with suppress(OSError):  # where nothing can be written, a check that writes nothing must still run
+        folder = tempfile.gettempdir()
+    path = Path(folder, f"padwork-check-{os.urandom(8).hex()}")
     try:
         yield path
     finally:

@@ -6,11 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from padwork.checkout.checks import Runner, main_checkout, project_env, top_of
-from padwork.checkout.environment import remapped
-from padwork.checkout.packages import link_node_modules
+from padwork.checkout.environment import REMAP, remapped
+from padwork.checkout.packages import is_virtualenv, link_node_modules, shadow_virtualenv
 from padwork.workspace.git import git_paths
 from padwork.workspace.project import Project
 
+_MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "requirements.txt")
 _BORROWED = b"# Padwork made these links to the main checkout's packages. Delete this folder to install your own.\n"
 
 
@@ -18,19 +19,38 @@ def own_runner(project: Project) -> Runner:
     """Return the runner for the project's working files, which keeps the pictures that checks take."""
     root = project.root
     pictures = project.state / "pictures"
-    lender = main_checkout(root)
-    if lender == root:
+    main = main_checkout(root)
+    if main == root:
         return Runner(root, project.settings, project_env(root, os.environ), pictures=pictures)
     top = top_of(root)
-    main_top = top_of(lender)
-    for manifest in git_paths(top, "ls-files", "--", ":(glob)**/package.json"):
+    main_top = top_of(main)
+    borrowed = project.state / "borrowed"
+    manifests = git_paths(top, "ls-files", "--", *(f":(glob)**/{name}" for name in _MANIFESTS))
+    for package in {root.relative_to(top), *(Path(manifest).parent for manifest in manifests)}:
         with suppress(OSError):  # a check that needs the packages will say that they are missing
-            _borrow_node_modules(Path(manifest).with_name("node_modules"), main_top, top)
-    env = remapped(project_env(root, project_env(lender, os.environ)), main_top, top)
-    return Runner(root, project.settings, env, pictures=pictures, lender=lender)
+            _borrow_virtualenv(main_top / package / ".venv", borrowed / package / ".venv")
+        with suppress(OSError):
+            _borrow_node_modules(package / "node_modules", main_top, top, borrowed / "draft")
+    lender = borrowed / root.relative_to(top)
+    env = project_env(root, project_env(lender, project_env(main, os.environ)))
+    return Runner(root, project.settings, remapped(env, main_top, top), pictures=pictures, lender=lender)
 
 
-def _borrow_node_modules(name: Path, main_top: Path, top: Path) -> None:
+def _borrow_virtualenv(source: Path, target: Path) -> None:
+    """Keep a shadow of the virtualenv, through which even a check that sets PYTHONPATH imports the worktree's code."""
+    if not is_virtualenv(source):
+        return
+    marker = target / "padwork-shadow"
+    folders = [source, *source.glob("bin"), *source.glob("Scripts")]
+    current = os.fsencode(f"{source} {REMAP} {[folder.stat().st_mtime_ns for folder in folders]}")
+    if marker.is_file() and marker.read_bytes() == current:
+        return
+    _make_room(target)
+    shadow_virtualenv(source, target)
+    marker.write_bytes(current)
+
+
+def _borrow_node_modules(name: Path, main_top: Path, top: Path, draft: Path) -> None:
     """Node looks for packages only beside the code, so link them there. Links that we made earlier are kept current."""
     source = main_top / name
     target = top / name
@@ -42,8 +62,15 @@ def _borrow_node_modules(name: Path, main_top: Path, top: Path) -> None:
         if marker.read_bytes() == current or not marker.read_bytes().startswith(_BORROWED) or _has_installs(target):
             return
         shutil.rmtree(target)
-    link_node_modules(source, target, [main_top], top)
-    marker.write_bytes(current)
+    _make_room(draft)
+    link_node_modules(source, draft, [main_top], top)
+    (draft / marker.name).write_bytes(current)
+    draft.rename(target)
+
+
+def _make_room(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.parent.mkdir(parents=True, exist_ok=True)
 
 
 def _has_installs(folder: Path) -> bool:

@@ -10,12 +10,16 @@ _PASSED = ("passed", "xpassed", "passing", "pass")
 _FAILED = ("failed", "error", "errors", "failing", "fail", "cancelled")
 _SKIPPED = ("skipped", "xfailed", "pending", "todo", "ignored")
 
+# One quick pass drops most of a long output, so that the patterns below stay cheap.
+_LONGEST_SUMMARY = 500
+_MAY_MATTER = re.compile(r"pass|fail|skip|pending|todo|cancelled|[Tt]est| in \d|%\]|^(?:OK|FAIL|NO |ok|\?|--- |=== )")
+
 # Tools for monorepos, such as turbo, pnpm and compose, put the package's name before each line.
 _START = r"(?m)^(?:\S+(?: test\S*)?: |\S+ +\| )?"
 _PYTEST = _START + r"(?:=+ )?((?:\d+ [a-z ]+, )*\d+ [a-z ]+|no tests ran) in \d+\.\d+(?:s| seconds)\b[ (\d:)=]*$"
 _PYTEST_WORDS = r"\d+ (x?passed|x?failed|errors?|skipped|deselected|warnings?)\b|no tests ran"
 _PYTEST_PROGRESS = r"(?m)^([.XFEsx]+) +\[ *\d+%\]$"
-_UNITTEST = r"(?m)^Ran (\d+) tests? in [\d.]+s\n\n(?:OK|FAILED|NO TESTS RAN)(.*)"
+_UNITTEST = r"(?m)^Ran (\d+) tests? in [\d.]+s\n(?:OK|FAILED|NO TESTS RAN)(.*)"
 _NODE = _START + r"[#ℹ] (pass|fail|cancelled|skipped|todo) (\d+)$"
 _COUNTS_IN_WORDS = (
     r" +Tests {2}(\d+ .*\(\d+\)|no tests)$",  # vitest
@@ -31,7 +35,8 @@ _GO_TEST = r"(?m)^--- (PASS|FAIL|SKIP): "
 
 def read_tally(output: str) -> Tally | None:
     """Add up every summary in the output, which has no colour codes. Return None when it holds no summary."""
-    output = output.replace("\r\n", "\n")
+    lines = (line for line in output.splitlines() if len(line) < _LONGEST_SUMMARY)
+    output = "\n".join(filter(_MAY_MATTER.search, lines))
     found = [*_pytest(output), *_unittest(output), *_node(output), *_go(output)]
     for pattern in _COUNTS_IN_WORDS:
         found += map(_from_words, re.findall(_START + pattern, output))
