@@ -106,6 +106,7 @@ def test_a_gutted_test_is_shown_with_its_diff_flags_proof_pictures_and_guards(re
 @posix
 def test_the_commands_for_work_that_was_set_aside_show_the_diff_before_the_merge_and_work(repo, browse):
     repo.write("tests/test_old.sh", "test -f README.md\n")
+    repo.pad("guard", "sh tests/test_old.sh")
     repo.pad("add", "Make a", "--check", "test -f a")
     agents(repo, executor="touch a; echo true > tests/test_old.sh")
     repo.pad("run", "--work-only", code=1)

@@ -55,7 +55,7 @@ def test_a_pipe_gets_plain_text_at_each_change_even_through_a_broken_scratchpad(
         repo.pad("start")
         wait_until(lambda: "· doing" in printed())
     assert "\x1b" not in printed()
-    assert printed().count("1 doing") == 1
+    assert printed().count("· doing") == 1
 
 
 def test_watching_leaves_a_loss_for_the_next_command_to_tell(repo):
