@@ -1,17 +1,22 @@
-"""Run every benchmark, one after another. It takes about 20 minutes.
+"""Run every benchmark, one after another. It takes about half an hour.
 
-python benchmarks/all.py [FOLDER_OF_SCRATCHPADS]
+python benchmarks/all.py [--old-pad PAD_OF_RELEASE_0.1] [--scratchpads FOLDER]
 """
 
+import argparse
 import subprocess
 import sys
 from pathlib import Path
 
 if __name__ == "__main__":
-    scripts = [["commands.py"], ["scale.py"], ["tools.py"], ["runs.py"]]
-    if sys.argv[1:]:
-        scripts.append(["importing.py", sys.argv[1]])
-    else:
-        print("No folder of scratchpads was given, so the importer is left out.", flush=True)
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--old-pad", help="Without it, the guards are not timed.")
+    parser.add_argument("--scratchpads", help="Without it, the importer is not measured.")
+    options = parser.parse_args()
+    scripts = [["commands.py"], ["scale.py"], ["proof.py"], ["team.py"], ["tools.py"], ["runs.py"]]
+    if options.old_pad:
+        scripts.append(["guards.py", options.old_pad])
+    if options.scratchpads:
+        scripts.append(["importing.py", options.scratchpads])
     for script, *arguments in scripts:
         subprocess.run([sys.executable, Path(__file__).with_name(script), *arguments], check=True)

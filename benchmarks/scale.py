@@ -9,114 +9,166 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from projects import repository, scratchpad
-from timing import PAD, Call, Timing, clean_env, once, table
+from timing import PAD, Call, clean_env, once, table
 
 from padwork.workspace.project import Project
 
-# Tasks, lessons, journal events, files.
-SIZES = {
-    "10 tasks": (10, 5, 0, 20),
-    "1,000 tasks": (1000, 100, 0, 20),
-    "10,000 tasks": (10_000, 1000, 0, 20),
-    "5,000 lessons": (10, 5000, 0, 20),
-    "100,000 events": (10, 5, 100_000, 20),
-    "50,000 files": (10, 5, 0, 50_000),
-}
-# One task's life, in order. Every check is `true`, so that the time is Padwork's own.
-STEPS = (
-    "status",
-    "add Next --check true",
-    "show {id}",
-    "start {id}",
-    "hook",
-    "brief executor",
-    "lesson {round}",
-    "submit",
-    "brief planner",
-    "accept {id}",
-    "verify",
-    "log",
-    "log absent",
-    "doctor",
-    "cost",
-    "report",
-)
-HOOK_EVENT = json.dumps({"hook_event_name": "preCompact", "conversation_id": "c"})
 ROUNDS = 3
 
 
-def make(folder: Path, env: dict[str, str], tasks: int, lessons: int, events: int, files: int) -> Path:
-    root = repository(folder / "project", env, files)
+class Size(NamedTuple):
+    tasks: int = 10
+    lessons: int = 5
+    events: int = 0
+    files: int = 20
+
+
+SIZES = {
+    "10 tasks": Size(),
+    "1,000 tasks": Size(tasks=1000, lessons=100),
+    "10,000 tasks": Size(tasks=10_000, lessons=1000),
+    "5,000 lessons": Size(lessons=5000),
+    "100,000 events": Size(events=100_000),
+    "50,000 files": Size(files=50_000),
+}
+
+
+class Step(NamedTuple):
+    name: str
+    words: tuple[str, ...]
+    tool: str = ""
+    """The MCP tool that does the same, if there is one."""
+    arguments: dict[str, Any] = {}
+    stdin: str = ""
+    then_write: str = ""
+    """A file that the scripted Executor makes next."""
+
+
+def steps(number: int) -> list[Step]:
+    """Return the life of one request, and then of a small fix. The checks take no time, so the time is Padwork's."""
+    task = f"T{number}"
+    fix = f"T{number + 1}"
+    check = f"test -f {task}"
+    moved = f"test -e {task}"
+    plan = f"### Make {task}\n- Check: `{check}`\n"
+    words = f"Make {task}. " * 400
+    small_fix = {"new": f"Fix {fix}", "checks": [f"test -f {fix}"]}
+    return [
+        Step("request", ("request", words), "work", {"text": words}),
+        Step("brief planner", ("brief", "planner"), "read", {"role": "planner"}),
+        Step("add --from", ("add", "--from", "-"), "add", {"from": plan}, stdin=plan),
+        Step("status", ("status",), "read"),
+        Step("start", ("start", task), "work", {"id": task}, then_write=task),
+        Step("assume", ("assume", task), "work", {"text": task}),
+        Step("submit", ("submit",), "submit"),
+        Step("brief judge", ("brief", "judge"), "read", {"role": "judge"}),
+        Step("audit", ("audit", "Fine."), "work", {"summary": "Fine."}),
+        Step("brief planner, with a review", ("brief", "planner"), "read", {"role": "planner"}),
+        Step("show --diff", ("show", task, "--diff"), "read", {"id": task, "diff": True}),
+        Step("accept --commit", ("accept", task, "--commit"), "accept", {"ids": [task], "commit": True}),
+        Step("verify", ("verify",), "verify"),
+        Step("check", ("check",), "verify"),
+        Step("check --base", ("check", "--base", "HEAD^"), "verify", {"base": "HEAD^"}),
+        Step("summary", ("summary",), "read"),
+        Step("retire --for", ("retire", check, "--for", moved), "accept", {"checks": [check], "for": moved}),
+        Step("start --new", ("start", "--new", f"Fix {fix}", "--check", f"test -f {fix}"), "work", small_fix, "", fix),
+        Step("submit, of the fix", ("submit",), "submit"),
+        Step("accept", ("accept", fix), "accept", {"ids": [fix]}),
+        Step("undo", ("undo", fix), "accept", {"id": fix}),
+        Step("drop", ("drop", fix, "--reason", "No."), "decide", {"id": fix, "reason": "No."}),
+        Step("log, finding nothing", ("log", "absent"), "read", {"words": "absent"}),
+        Step("doctor", ("doctor",)),
+        Step("report", ("report",)),
+    ]
+
+
+def make(folder: Path, env: dict[str, str], size: Size) -> Path:
+    root = repository(folder / "project", env, size.files)
     once(Call([PAD, "init", "--hooks"], root), env)
-    (root / "scratchpad.md").write_text(scratchpad(tasks, lessons, check="true"))
+    (root / "scratchpad.md").write_text(scratchpad(size.tasks, size.lessons, done=1, check="true"))
+    subprocess.run("git add -A && git -c gc.auto=0 commit -qm plan", shell=True, cwd=root, env=env, check=True)
     journal = Project(root).journal
     with journal.lock():
-        for number in range(events):
+        for number in range(size.events):
             kind = ("started", "submitted", "accepted", "lesson")[number % 4]
-            journal.record(kind, f"T{number // 4 % 5000 + 1}", "words " * 30, checks=[], changes=[], flaky=[])
-        journal.put("hook:c", {"role": "planner"})
+            journal.record(kind, f"T{number // 4 % 5000 + 100}", "words " * 30)
     return root
 
 
-def life(root: Path, env: dict[str, str], task: str) -> dict[str, Timing]:
+def live(root: Path, number: int, timed: Callable[[Step], float | None]) -> dict[str, float]:
     took = {}
-    for step in STEPS:
-        (root / f"{task}.txt").write_text(step if STEPS.index(step) <= STEPS.index("submit") else "submit")
-        if step == "hook":  # the dearest event: the brief goes back in, through the command that `init` installs
-            command = json.loads((root / ".cursor/hooks.json").read_text())["hooks"]["stop"][0]["command"]
-            once(Call(["sh", "-c", command], root, HOOK_EVENT), env)
-            event = json.dumps({"hook_event_name": "postToolUse", "conversation_id": "c", "tool_input": {}})
-            took["hook, with a brief"] = once(Call(["sh", "-c", command], root, event), env)
-            took["hook, silent"] = once(Call(["sh", "-c", command], root, event), env)
-        else:
-            took[step.split(" {")[0].split(" Next")[0]] = once(
-                Call([PAD, *step.replace("{id}", task).split()], root), env
-            )
-    took["tools/token_tracker.py"] = once(Call([sys.executable, "tools/token_tracker.py"], root), env)
+    for step in steps(number):
+        if milliseconds := timed(step):
+            took[step.name] = milliseconds
+        if step.then_write:
+            (root / step.then_write).write_text("made\n")
     return took
 
 
-def mcp_status(root: Path, env: dict[str, str]) -> float:
-    """Milliseconds for one call to a server that is already up."""
-    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
-    with subprocess.Popen(
-        [PAD, "mcp"], cwd=root, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as server:
+def time_hooks(root: Path, env: dict[str, str]) -> dict[str, float]:
+    """Time the dearest event, in which a brief goes back in after a compaction, and one that says nothing."""
+    command = json.loads((root / ".cursor/hooks.json").read_text())["hooks"]["stop"][0]["command"]
 
-        def ask(method: str, params: dict[str, object]) -> float:
-            began = time.perf_counter()
-            print(
-                json.dumps({"jsonrpc": "2.0", "id": time.time_ns(), "method": method, "params": params}),
-                file=server.stdin,
-                flush=True,
-            )
-            reply = json.loads(server.stdout.readline())
-            if "error" in reply or reply["result"].get("isError"):
-                sys.exit(str(reply))
-            return (time.perf_counter() - began) * 1000
+    def send(name: str, typed: str = "") -> float:
+        event = {"hook_event_name": name, "conversation_id": "c", "tool_input": {"command": typed}}
+        return once(Call(["sh", "-c", command], root, json.dumps(event)), env).ms
 
-        ask("initialize", hello)
+    send("postToolUse", "pad brief planner")
+    send("preCompact")
+    return {"hook, with a brief": send("postToolUse"), "hook, silent": send("postToolUse")}
+
+
+class McpServer:
+    def __init__(self, server: subprocess.Popen[str]) -> None:
+        self._server = server
+        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+        self._ask("initialize", hello)
         print(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}), file=server.stdin, flush=True)
-        return statistics.median(
-            ask("tools/call", {"name": "read", "arguments": {"command": "status"}}) for _ in range(5)
-        )
+
+    def time(self, step: Step) -> float | None:
+        if not step.tool:
+            return None
+        return self._ask("tools/call", {"name": step.tool, "arguments": {"command": step.words[0], **step.arguments}})
+
+    def _ask(self, method: str, params: dict[str, Any]) -> float:
+        began = time.perf_counter()
+        request = {"jsonrpc": "2.0", "id": time.time_ns(), "method": method, "params": params}
+        print(json.dumps(request), file=self._server.stdin, flush=True)
+        reply = json.loads(self._server.stdout.readline())
+        if "error" in reply or reply["result"].get("isError"):
+            sys.exit(f"{params}: {reply}")
+        return (time.perf_counter() - began) * 1000
 
 
-def measure(size: tuple[int, int, int, int]) -> dict[str, str]:
+def medians(lives: list[dict[str, float]]) -> dict[str, str]:
+    return {name: f"{statistics.median(took[name] for took in lives):.0f}" for name in lives[0]}
+
+
+def measure(size: Size) -> dict[str, str]:
+    """Return, for each step, its milliseconds as a command and, in brackets, on an MCP server that is already up."""
     with tempfile.TemporaryDirectory() as scratch:
         env = clean_env(Path(scratch, "home"))
-        root = make(Path(scratch), env, *size)
-        lives = [life(root, env, f"T{size[0] + 1 + number}") for number in range(ROUNDS)]
-        column = {step: f"{statistics.median(took[step].ms for took in lives):.0f}" for step in lives[0]}
-        column["MCP status"] = f"{mcp_status(root, env):.0f}"
-        return column | {
-            "most MB, `report` aside": f"{max(took.mb for step, took in lives[-1].items() if step != 'report'):.0f}"
-        }
+        root = make(Path(scratch), env, size)
+        numbers = iter(range(size.tasks + 1, size.tasks + 100, 2))
+
+        def as_a_command(step: Step) -> float:
+            return once(Call([PAD, *step.words], root, step.stdin), env).ms
+
+        typed = medians([live(root, next(numbers), as_a_command) | time_hooks(root, env) for _ in range(ROUNDS)])
+        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen([PAD, "mcp"], cwd=root, env=env, **pipes) as process:
+            server = McpServer(process)
+            called = medians([live(root, next(numbers), server.time) for _ in range(ROUNDS)])
+    return {name: f"{ms} ({called[name]})" if name in called else ms for name, ms in typed.items()}
 
 
 if __name__ == "__main__":
-    columns = [measure(size) for size in SIZES.values()]
-    table("Milliseconds", ("", *SIZES), [(step, *(column[step] for column in columns)) for step in columns[0]])
+    sizes = {name: size for name, size in SIZES.items() if name in sys.argv[1:] or not sys.argv[1:]}
+    columns = [measure(size) for size in sizes.values()]
+    rows = [(step, *(column[step] for column in columns)) for step in columns[0]]
+    table("Milliseconds: as a command (over MCP)", ("", *sizes), rows)

@@ -75,7 +75,7 @@ def _diffs(store: Store, plan: Plan) -> list[str]:
     now = files.snapshot().tree
     shown = []
     for task in waiting:
-        if work := attempts.work_of(store.project, files.trees, task, now):
+        if work := attempts.work_of(store.project, files.trees, plan, task, now):
             diff = diff_text(files.trees, work)
             part = clip(diff, _DIFF_BYTES // len(waiting))
             rest = "" if part == diff else f"\nIt is cut; `pad show {task.id} --diff` has it all."

@@ -85,7 +85,7 @@ def clear_for_acceptance(store: Store, notes: Mapping[str, str]) -> Clearance:
             _require_note(task, notes[task.id], evidence(store, plan, task, files.trees, now.tree).flags)
     checked = _check(store, plan, tasks, absent, files, now)
     for task in unexamined:
-        its_attempts = attempts.known_attempts(store.project, files.trees, task)
+        its_attempts = attempts.known_attempts(store.project, files.trees, plan, task)
         store.project.journal.write(SUBMISSION.of(task.id), examine_task(files, task, now, checked, its_attempts))
         _require_note(task, notes[task.id], evidence(store, plan, task, files.trees, now.tree).flags)
     for task in tasks:

@@ -5,15 +5,15 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from padwork.checkout import keeping
-from padwork.checkout.merged import TASK_TRAILER
-from padwork.checkout.padwork_files import is_among, plan_paths
 from padwork.checkout.trees import Trees, Work
+from padwork.protocol.inferred import work_in_history
+from padwork.scratchpad.names import identities
+from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.task import Task
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.git import GitError
 from padwork.workspace.journal import Fact, Journal
 from padwork.workspace.project import Project
-from padwork.workspace.text import one_line
 
 CHAT = "chat"
 HISTORY = "history"
@@ -108,35 +108,15 @@ def _select(journal: Journal, condition: str, *values: object) -> list[Attempt]:
     return [Attempt._make(row) for row in rows]
 
 
-def known_attempts(project: Project, trees: Trees, task: Task) -> list[Attempt]:
+def known_attempts(project: Project, trees: Trees, plan: Plan, task: Task) -> list[Attempt]:
     """Return the task's attempts from the journal or, for work that was done elsewhere, from git's history."""
     if was_recorded(project.journal, task.id):
         return attempts_of(project.journal, task.id)
+    names = identities(plan, plan.archived)[task.id].names
     try:
-        return _from_history(project, trees, task)
+        return [Attempt(task.id, HISTORY, *work, task.pin) for work in work_in_history(project, trees, names)]
     except GitError:
         return []
-
-
-def _from_history(project: Project, trees: Trees, task: Task) -> list[Attempt]:
-    """Take the commit that names the task in its trailer, or else those that moved it along the board."""
-    task_id = task.id.replace(".", r"\.")
-    # The title tells it from a task that had the same id in another clone.
-    words = (f"--grep={TASK_TRAILER}: {task.id}", f"--grep={one_line(task.title)[:200]}")
-    commits = trees.git("log", "-1", "--format=%H %P", "--fixed-strings", "--all-match", *words).splitlines()
-    if not commits:
-        board_line = rf"-G\] {task_id} .* (doing|review|done|blocked) "
-        scratchpad = trees.in_repository(project.scratchpad_name)
-        commits = trees.git("log", "--reverse", "--format=%H %P", board_line, "--", scratchpad).splitlines()
-    own_files = [trees.in_repository(path) for path in plan_paths(project)]
-    attempts = []
-    for line in commits:
-        commit, *parents = line.split()
-        if parents:
-            paths = trees.differences(Work(parents[0], commit))
-            after = trees.overlay(parents[0], commit, [path for path in paths if not is_among(path, own_files)])
-            attempts.append(Attempt(task.id, HISTORY, parents[0], after, task.pin))
-    return attempts
 
 
 def sum_of(trees: Trees, attempts: list[Attempt], now: str) -> Work | None:
@@ -176,9 +156,9 @@ def _sum(trees: Trees, works: list[Work]) -> Work | None:
     return Work(before, works[-1].after)
 
 
-def work_of(project: Project, trees: Trees, task: Task, now: str) -> Work | None:
+def work_of(project: Project, trees: Trees, plan: Plan, task: Task, now: str) -> Work | None:
     """Return all that the task itself changed, or None when that is not known."""
-    return sum_of(trees, known_attempts(project, trees, task), now)
+    return sum_of(trees, known_attempts(project, trees, plan, task), now)
 
 
 def exact_work(project: Project, trees: Trees, task: Task, now: str) -> Work:

@@ -62,7 +62,7 @@ def current_submission(store: Store, task: Task) -> Submission | None:
 
 def _unexamined(store: Store, plan: Plan, task: Task, trees: Trees | None, now: str) -> Submission:
     """Stand in for a submission, with what can be told without running a check."""
-    work = attempts.work_of(store.project, trees, task, now) if trees else None
+    work = attempts.work_of(store.project, trees, plan, task, now) if trees else None
     changes = changed_files(trees, work) if trees and work else None
     flags = [Flag(FlagKind.NOT_EXAMINED, _NOT_EXAMINED)]
     if touched := _protected(store, plan, task, changes or []):

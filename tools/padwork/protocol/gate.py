@@ -9,8 +9,10 @@ from padwork.protocol.examining import examine_task
 from padwork.protocol.guards import guards_for
 from padwork.protocol.verify import guards_reply
 from padwork.scratchpad.board import State
+from padwork.scratchpad.losses import find_losses, unexplained
 from padwork.scratchpad.plan import Plan, normal_id
-from padwork.scratchpad.reading import Guard, has_passed
+from padwork.scratchpad.reading import Guard
+from padwork.scratchpad.renumber import aligned
 from padwork.scratchpad.store import Store, refuse_faults, refuse_unattended
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import code_span
@@ -19,8 +21,6 @@ from padwork.workspace.git import GitError
 from padwork.workspace.project import SCRATCHPADS
 from padwork.workspace.reply import Reply
 from padwork.workspace.settings import SETTINGS_FILE, Settings, parse_settings
-
-_REOPENINGS = ("undone", "amended", "rejected", "dropped")
 
 
 def gate(store: Store, ref: str, task_id: str = "") -> Reply:
@@ -31,12 +31,12 @@ def gate(store: Store, ref: str, task_id: str = "") -> Reply:
     files = WorkingFiles(project)
     tip, fork = _commits(files.trees, ref)
     project.settings = project.settings._replace(shell=_settings_at(files.trees, fork).shell)
-    earlier = _plan_at(files.trees, fork)
+    earlier = aligned(_plan_at(files.trees, fork), plan)
     tasks = [_task(plan, _plan_at(files.trees, tip), task_id)] if task_id else []
-    present = {guard.command for guard in plan.guards()}
-    gone = [guard for guard in earlier.guards() if guard.command not in present]
-    ended = [guard for guard in gone if _was_ended(guard, earlier, plan)]
-    tampering = [_describe_gone(guard, ref) for guard in gone if guard not in ended]
+    losses = find_losses(earlier, plan)
+    gone = unexplained(losses, earlier, plan).guards
+    ended = [guard for guard in losses.guards if guard not in gone]
+    tampering = [_describe_gone(guard, ref) for guard in gone]
     tampering += _ticks_without_stamp(earlier, plan)
 
     now = files.snapshot()
@@ -83,21 +83,6 @@ def _plan_at(trees: Trees, commit: str) -> Plan:
 def _task(plan: Plan, base_plan: Plan, task_id: str) -> Task:
     """Take the task as the base has it, if it does, so that a pull request cannot choose its own check."""
     return base_plan.tasks.get(normal_id(task_id)) or plan.task(task_id)
-
-
-def _was_ended(guard: Guard, earlier: Plan, plan: Plan) -> bool:
-    """Tell whether one of the Planner's commands has ended the guard since, which always leaves a line in the plan."""
-    known = set(earlier.entries.values())
-    new_entries = [entry for source in (plan, plan.archived) for entry in source.entries.values() if entry not in known]
-    if any(entry.kind == "retired" and entry.text.startswith(code_span(guard.command)) for entry in new_entries):
-        return True
-    if not guard.task:
-        return False
-    owner = plan.find(guard.task)
-    if owner and not has_passed(owner):
-        return any(entry.task == guard.task and entry.kind in _REOPENINGS for entry in new_entries)
-    tasks = [*plan.tasks.values(), *plan.archived.tasks.values()]
-    return any(guard.task in task.replaced and task.state is State.DONE for task in tasks)
 
 
 def _describe_gone(guard: Guard, ref: str) -> str:

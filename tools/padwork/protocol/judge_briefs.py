@@ -54,7 +54,7 @@ def verdict_brief(store: Store, plan: Plan, task: Task, ending: str, reasons: Se
     files = WorkingFiles(store.project)
     now = files.snapshot().tree
     found = evidence(store, plan, task, files.trees, "" if task.mark.branch else now)
-    work = attempts.work_of(store.project, files.trees, task, now)
+    work = attempts.work_of(store.project, files.trees, plan, task, now)
     other_reasons = [reason for reason in reasons if all(reason != flag.text for flag in found.flags)]
     printed = [
         f"{clip(code_span(result.command), 200)} passed:\n{clip(result.output, 500, keep_end=True)}".strip()

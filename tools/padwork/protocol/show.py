@@ -21,7 +21,7 @@ def show(store: Store, name: str, with_diff: bool = False) -> Reply:
     task_id = normal_id(name)
     source = plan.archived if task_id not in plan.tasks and plan.find(task_id) else plan
     task = source.tasks.get(task_id) or plan.task(name)
-    return _show_diff(store, source, task) if with_diff else _show_task(store, plan, source, task)
+    return _show_diff(store, plan, source, task) if with_diff else _show_task(store, plan, source, task)
 
 
 def _show_section(store: Store, plan: Plan, name: str) -> Reply | None:
@@ -57,14 +57,14 @@ def _show_task(store: Store, plan: Plan, source: Reading, task: Task) -> Reply:
     return Reply("\n".join(lines + [f"- {entry.kind}: {entry.text}" for entry in entries]), data)
 
 
-def _show_diff(store: Store, source: Reading, task: Task) -> Reply:
+def _show_diff(store: Store, plan: Plan, source: Reading, task: Task) -> Reply:
     from padwork.checkout.diff import diff_text
     from padwork.checkout.working_files import WorkingFiles
     from padwork.protocol import attempts
 
     files = WorkingFiles(store.project)
     now = files.snapshot().tree
-    its_attempts = attempts.known_attempts(store.project, files.trees, task)
+    its_attempts = attempts.known_attempts(store.project, files.trees, plan, task)
     work = attempts.sum_of(files.trees, its_attempts, now)
     if its_attempts and not now and not work:
         cause = "The working files cannot be read as a tree here, since nothing can be written."

@@ -39,7 +39,7 @@ class Attachments:
     def diff(self, task: Task) -> Content:
         sources = self._sources
         if task.id in sources.reviews:
-            work = attempts.work_of(sources.store.project, sources.files.trees, task, sources.now)
+            work = attempts.work_of(sources.store.project, sources.files.trees, sources.plan, task, sources.now)
             text = diff_text(sources.files.trees, work) if work else ""
             return _drawn(task, text, _FOR_REVIEWS // len(sources.reviews))
         text = "\n".join(filter(None, (self._diffs.get(work) for work in self._works.get(task.id, []))))
