@@ -9,13 +9,21 @@ import time
 
 import pytest
 
-from padwork.run.caps import Meter
+from padwork.protocol.standing import Outcome, standing
+from padwork.protocol.turns import Step
+from padwork.scratchpad.store import Store
+from padwork.workspace.project import Project
 from tests.rig import need, wait_until
-from tests.run.night import MAKES_ITS_FILE, cases, posix, says
+from tests.run.night import new_task, posix, says
 
 pytestmark = posix
 KILLS = int(os.environ.get("PADWORK_TEST_KILLS", 4))
 RUN = ("run", "--branch", "night", "--workers", "3")
+
+
+def standing_of(repo):
+    store = Store(Project(repo.root))
+    return standing(store, store.read())
 
 
 @pytest.mark.parametrize("seed", range(KILLS))
@@ -24,11 +32,10 @@ def test_after_a_kill_at_any_moment_each_task_lands_exactly_once(night, repo, se
     repo.pad("amend", "T6", "--needs", "T1", "--reason", "order")
     repo.pad("add", "For the Judge")
     repo.pad("add", "To split", "--role", "planner")
-    night.script(
-        executor='setsid sleep 99 > /dev/null 2>&1 & echo once >> "$PADWORK_TASK.txt"',
-        planner=cases(T10=says({"add": [{"title": "Part", "checks": ["test -f T10.1.txt"]}]}), rest=says({})),
-    )
-    before, chance = night.checkout(), random.Random(seed)
+    night.script("executor", 'setsid sleep 99 > /dev/null 2>&1 & echo once >> "$PADWORK_TASK.txt"')
+    night.script("planner", says({"add": [new_task("T10.1")]}), "T10")
+    before = night.checkout()
+    chance = random.Random(seed)
     coordinator = repo.spawn(*RUN)
     for _ in range(chance.randrange(1, 26)):  # it prints 27 lines before its report
         coordinator.stdout.readline()
@@ -50,28 +57,30 @@ def test_after_a_kill_at_any_moment_each_task_lands_exactly_once(night, repo, se
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_a_second_run_is_refused_and_stopping_the_first_ends_its_agents(night, repo, name):
     night.tasks(2)
-    night.script(executor=cases(T1_1="sleep 99", rest=MAKES_ITS_FILE))
+    night.script("executor", "sleep 99", "T1", call=1)
     first = repo.spawn(*RUN, "--work-only")
     wait_until(lambda: repo.states()["T2"] == "done" and "executor-T1" in night.calls())
-    assert "Another `pad run` is going" in night.work(code=1).stderr
+    assert night.refusal() == "busy"
+    assert standing_of(repo).outcome is Outcome.WORKING
     first.send_signal(getattr(signal, name))
-    said = first.communicate()[0]
-    assert name == "SIGKILL" or ("Stopped. `pad run` resumes." in said and repo.states()["T1"] == "todo")
+    first.communicate()
+    assert standing_of(repo).turn.step is Step.RESUME_RUN
+    assert repo.states()["T1"] == ("doing" if name == "SIGKILL" else "todo")
     wait_until(lambda: not night.strays())
     night.work()
     assert night.landed() == ["T2", "T1"] and "failed" not in repo.read()
 
 
-def test_work_whose_checks_were_interrupted_is_not_redone(night, repo):
-    repo.pad(
-        "add", "Slow to check", "--check", f"test -f '{night.out}/seen' || {{ touch '{night.out}/seen'; sleep 99; }}"
-    )
+def test_work_whose_checks_were_interrupted_is_examined_and_not_redone(night, repo):
+    slow_at_first = f"test -f '{night.out}/seen' || {{ touch '{night.out}/seen'; sleep 99; }}"
+    repo.pad("add", "Slow to check", "--check", f"test -f T1.txt && ({slow_at_first})")
     first = repo.spawn(*RUN, "--work-only")
     wait_until((night.out / "seen").exists)
     first.kill()
     first.communicate()
     night.work()
     assert (night.landed(), len(night.calls())) == (["T1"], 1)
+    assert repo.json("show", "T1")["mark"]["proof"] == "proved"
 
 
 FULL_DISK = """
@@ -88,29 +97,24 @@ def test_a_full_disk_stops_the_run_cleanly(night, repo):
     unshare = [need("unshare"), "--map-root-user", "--mount"]
     if subprocess.run([*unshare, "true"], capture_output=True).returncode:
         pytest.skip("this kernel lets no user make a mount namespace")
-    (disk := night.out / "disk").mkdir()
+    disk = night.out / "disk"
+    disk.mkdir()
     night.tasks(3)
-    night.script(executor=cases(T2_1=f"cat /dev/zero > '{disk}/filler'", rest=MAKES_ITS_FILE))
+    night.script("executor", f"cat /dev/zero > '{disk}/filler'", "T2", call=1)
     done = subprocess.run([*unshare, "sh", "-c", FULL_DISK, "sh", disk, repo.root], capture_output=True, text=True)
     stopped, resumed, scratchpad = done.stdout.split("exit ")
     assert "full" in stopped and "Traceback" not in done.stderr
     assert (resumed[0], scratchpad[0]) == ("1", "0")
-    assert scratchpad.count("· done · on night · checked") == 3
+    assert scratchpad.count("· done · on night · proof") == 3
 
 
 def test_an_attempt_started_again_after_a_kill_counts_as_a_call(night, repo):
     night.tasks(1)
     night.settings(max_calls=1)
-    night.script(executor=cases(T1_1="sleep 99", rest=MAKES_ITS_FILE))
+    night.script("executor", "sleep 99", "T1", call=1)
     first = repo.spawn(*RUN, "--work-only")
     wait_until(night.calls)
     first.kill()
     first.communicate()
-    assert "cap of 1 agent calls" in night.work(code=1).stdout and len(night.calls()) == 1
-
-
-def test_a_pause_that_ends_in_the_middle_of_a_step_does_not_end_the_run(night, repo, monkeypatch):
-    night.tasks(1)
-    pauses = iter([0.1])
-    monkeypatch.setattr(Meter, "pause_left", property(lambda meter: next(pauses, 0)))
-    night.work()
+    assert night.work(code=1)["kind"] == "limit"
+    assert len(night.calls()) == 1

@@ -46,9 +46,3 @@ def count_tokens(usage: object, *keys: str) -> int:
     if not isinstance(usage, dict):
         return 0
     return sum(usage[key] for key in keys if isinstance(usage.get(key), int))
-
-
-def failure(error: str) -> Ending:
-    from padwork.agents.failures import diagnose_cli
-
-    return diagnose_cli(error, "").ending

@@ -17,17 +17,17 @@ from padwork.workspace.text import clip
 READING_ROUNDS = 3
 
 
-class Strict(BaseModel):
+class StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class Shape(Strict):
+class ModelReply(StrictModel):
     """A reply. One that names files to `read` is only a request for them."""
 
     read: list[str] = []
 
 
-S = TypeVar("S", bound=Shape)
+S = TypeVar("S", bound=ModelReply)
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
 Ask = Callable[[Sequence[Message], dict[str, Any]], str]
@@ -90,7 +90,7 @@ def parse(text: str, shape: type[M]) -> M:
         raise Invalid(f"The reply does not have the form asked for: {'; '.join(faults)}.") from None
 
 
-def schema_of(shape: type[Shape], *, may_read: bool) -> dict[str, Any]:
+def schema_of(shape: type[ModelReply], *, may_read: bool) -> dict[str, Any]:
     """With every key required, since providers limit how many may be optional. `parse` needs fewer."""
     schema = shape.model_json_schema()
     if not may_read:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import create_model
 
-from padwork.agents.ask_for_json import Invalid, Shape, Strict
+from padwork.agents.ask_for_json import Invalid, ModelReply, StrictModel
 from padwork.protocol import planner, rules
 from padwork.scratchpad.board import CLOSED
 from padwork.scratchpad.plan import Plan, normal_id
@@ -17,7 +17,7 @@ _KEYS = {"once": "check_once"}
 """Where a reply's key differs from the field's name."""
 
 
-class Named(Strict):
+class Named(StrictModel):
     id: str
 
 
@@ -30,7 +30,7 @@ def _reply_fields(*, optional: bool) -> dict[str, Any]:
     return declared
 
 
-class _NewTask(Strict):
+class _NewTask(StrictModel):
     id: str = ""
     title: str
 
@@ -52,7 +52,7 @@ class About(Named):
     text: str = ""
 
 
-class Decision(Shape):
+class Decision(ModelReply):
     goal: str = ""
     challenges: str = ""
     criteria: str = ""

@@ -7,13 +7,16 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
-from padwork.checkout import environment
-from padwork.checkout.checks import Runner, run_check
-from padwork.checkout.padwork_files import is_padworks
+from padwork.checkout import environment, submodules
+from padwork.checkout.checks import Runner
+from padwork.checkout.crowd import Crowd
+from padwork.checkout.padwork_files import is_among, is_padworks
 from padwork.checkout.results import Result
 from padwork.checkout.snapshot import CACHES
-from padwork.workspace.errors import PadError
+from padwork.checkout.trees import Trees
+from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.git import GitError, git, git_settings
 from padwork.workspace.process import Group
 from padwork.workspace.project import Project
@@ -25,6 +28,8 @@ _LOCK_FILES = (
     " requirements.txt requirements-dev.txt Cargo.lock go.sum Gemfile.lock composer.lock"
 )
 _LEAST_FREE_BYTES = 5_000_000
+_SETTINGS = {"core.hooksPath": os.devnull, "core.sparseCheckout": "false", "submodule.recurse": "false"}
+_STATUS = ("--porcelain", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty")
 
 
 def no_hooks() -> dict[str, str]:
@@ -35,36 +40,53 @@ def no_hooks() -> dict[str, str]:
 class SetupFailed(PadError):
     """`setup` failed at some commit, which may be that commit's fault."""
 
+    kind = ErrorKind.CHECK_FAILED
+
     def __init__(self, result: Result) -> None:
         super().__init__(f"`setup` failed in a worktree (exit {result.code}):\n{result.output}", "correct [run] setup.")
         self.result = result
 
 
+class Changes(NamedTuple):
+    """What `Worktree.find_changes` found. Paths are from the repository's top."""
+
+    changed: list[str]
+    ignored: list[str]
+    """What can never be committed: ignored files and caches, less what `setup` and `copy` left."""
+
+
 class Worktrees:
+    """All the worktrees of one coordinator or worker."""
+
     def __init__(self, project: Project, owner: str) -> None:
         self.project = project
         self.mark = environment.fingerprint(project.root, owner)
-        cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".cache"
-        self.folder = Path(cache, "padwork", self.mark).resolve()
+        self.folder = environment.cache_folder() / self.mark
         asked = ("--path-format=absolute", "--git-common-dir", "--show-toplevel", "--show-prefix")
         common, top, self.prefix = git(project.root, "rev-parse", *asked).split("\n")
-        self.top, self.records = Path(top), Path(common, "worktrees")
+        self.top = Path(top)
+        self.records = Path(common, "worktrees")
+        self.trees = Trees(project.root, Path(common, "objects"))
+        """In the repository's own store, since a worktree's index may name no object that git cannot find."""
+        self.crowd = Crowd()
         self.registering = threading.Lock()  # git reads its other worktrees' records, and trips over a half-made one
         self.checking_out = threading.Semaphore(2 * (os.cpu_count() or 1))
         self._idle: list[Worktree] = []
         self._made = 0
 
-    def new(self) -> "Worktree":
+    def new(self, group: Group) -> "Worktree":
         with self.registering:
             self._made += 1
-            return Worktree(self, self._made)
+            return Worktree(self, self._made, group)
 
     @contextmanager
-    def lease(self) -> Iterator["Worktree"]:
+    def lease(self, group: Group) -> Iterator["Worktree"]:
+        """Lend a worktree whose programs run in this group. It holds whatever its last user left, until `reset`."""
         try:
             worktree = self._idle.pop()
         except IndexError:
-            worktree = self.new()
+            worktree = self.new(group)
+        worktree.group = group
         try:
             yield worktree
         finally:
@@ -79,109 +101,168 @@ class Worktrees:
     def require_space(self) -> None:
         for folder in (self.project.root, self.folder):
             if folder.exists() and shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:
-                raise PadError(f"The disk that holds {folder} is full.", "free some space; `pad run` then resumes.")
+                fix = "free some space; `pad run` then resumes."
+                raise PadError(f"The disk that holds {folder} is full.", fix, ErrorKind.STORAGE)
 
 
 class Worktree:
-    def __init__(self, all_: Worktrees, number: int) -> None:
+    def __init__(self, family: Worktrees, number: int, group: Group) -> None:
         self.number = number
-        self._all, self._project = all_, all_.project
-        self._top = all_.folder / f"{all_.mark}-{number}"
-        self._record = all_.records / self._top.name
-        self.root = self._top / all_.prefix
+        self.group = group
+        self.top = family.folder / f"{family.mark}-{number}"
+        self.root = self.top / family.prefix
+        self._family = family
+        self._project = family.project
+        self._record = family.records / self.top.name
         self._set_up_for = ""
-        self._furniture: set[str] = set()
-        """What `copy` left, and what `setup` left that git does not ignore: never cleaned away, never committed."""
+        self._setup_files: set[str] = set()
+        """What `copy` and `setup` left. It is never cleaned away, and never committed."""
+        self._submodules: dict[str, str] = {}
 
-    def _git(self, *args: str, stdin: str = "") -> str:
-        # Named outright: had an agent removed `.git`, git would go looking in the folders above.
-        return git(
-            self._top,
-            *args,
-            stdin=stdin,
-            env={"GIT_DIR": str(self._record), "GIT_WORK_TREE": str(self._top), **no_hooks()},
-        )
+    def git(self, *args: str, stdin: str = "") -> str:
+        # The folders are named outright: had an agent removed `.git`, git would go looking in the folders above.
+        env = {"GIT_DIR": str(self._record), "GIT_WORK_TREE": str(self.top), **git_settings(_SETTINGS)}
+        return git(self.top, *args, stdin=stdin, env=env)
 
-    def reset(self, commit: str, group: Group) -> None:
-        """Make the files those of `commit`, whatever was done to them."""
-        with self._all.checking_out:
+    def reset(self, commit: str) -> None:
+        """Make the files those of a fresh clone of `commit`, plus what `setup` and `copy` give it."""
+        with self._family.checking_out:
             try:
-                if not (self._top / ".git").is_file():
+                if not (self.top / ".git").is_file():
                     self._make(commit)
                 self._check_out(commit)
             except GitError:
                 self._make(commit)
                 self._check_out(commit)
-        self.root.mkdir(parents=True, exist_ok=True)
-        self._furnish(group)
+            self._submodules = submodules.fill(self.top, self._family.top)
+        self._set_up()
+
+    def switch_to(self, tree: str) -> Runner:
+        """Make the files and the index those of the tree, and leave HEAD where it is."""
+        self.git("read-tree", "--reset", "-u", tree)
+        self._clean()
+        self._set_up()
+        return self.runner()
+
+    def discard(self) -> None:
+        """Delete the files, so that the next `reset` starts from nothing and runs `setup` again."""
+        shutil.rmtree(self.top, ignore_errors=True)
 
     def _make(self, commit: str) -> None:
-        with self._all.registering:
-            for folder in (self._top, self._record):
-                shutil.rmtree(folder, ignore_errors=True)
-            git(
-                self._project.root,
-                "worktree",
-                "add",
-                "-q",
-                "--detach",
-                "--no-checkout",
-                str(self._top),
-                commit,
-                env=no_hooks(),
-            )
+        flags = ("--quiet", "--detach", "--no-checkout")
+        with self._family.registering:
+            self.discard()
+            shutil.rmtree(self._record, ignore_errors=True)
+            git(self._project.root, "worktree", "add", *flags, str(self.top), commit, env=git_settings(_SETTINGS))
         self._set_up_for = ""
+        self._setup_files = set()
 
     def _check_out(self, commit: str) -> None:
-        self._git("checkout", "-q", "-f", "--detach", "--ignore-other-worktrees", "--no-recurse-submodules", commit)
-        self._git("clean", "-qffd", *(f"--exclude=/{path}" for path in self._furniture))
+        self.git("checkout", "-q", "-f", "--detach", "--ignore-other-worktrees", "--no-recurse-submodules", commit)
+        self._clean()
 
-    def _furnish(self, group: Group) -> None:
-        settings = self._project.settings.run
-        if not (settings.copy or settings.setup):
+    def _clean(self) -> None:
+        self.git("clean", "-qffdx", *(f"--exclude=/{_as_pattern(path)}" for path in self._setup_files))
+
+    def _set_up(self) -> None:
+        """Bring in `copy`, and run `setup` unless it has run here with the same manifests and lock files."""
+        settings = self._project.settings
+        self.root.mkdir(parents=True, exist_ok=True)
+        for name in settings.run.copy:
+            self._copy_in(name)
+        if not settings.run.setup:
             return
-        for name in settings.copy:
-            source, target = self._project.root / name, self.root / name
-            self._furniture.add(target.relative_to(self._top).as_posix())  # even once `.gitignore` has lost its line
-            if source.is_file():
-                target.parent.mkdir(parents=True, exist_ok=True)
-                target.unlink(missing_ok=True)
-                shutil.copy2(source, target)
-            elif not target.exists():
-                shutil.copytree(source, target, symlinks=True)
-        locks = [path.read_bytes() for name in _LOCK_FILES.split() if (path := self.root / name).is_file()]
-        if (state := hashlib.sha256(b"\0".join(locks)).hexdigest()) != self._set_up_for:
-            self._set_up_for = ""
-            if settings.setup:
-                env = environment.setup_env(self.root, self._all.mark)
-                if not (result := run_check(settings.setup, self.root, self._project.settings, env, group)).passed:
-                    raise SetupFailed(result)
-            left = self._git("ls-files", "-z", "-o", "--directory", "--no-empty-directory", "--exclude-standard")
-            self._furniture |= set(left.split("\0")[:-1])
-            self._set_up_for = state
+        lock_files = [self.root / name for name in _LOCK_FILES.split()]
+        state = hashlib.sha256(b"\0".join(path.read_bytes() for path in lock_files if path.is_file())).hexdigest()
+        if state == self._set_up_for:
+            return
+        self._set_up_for = ""
+        env = environment.setup_env(self.root, self._family.mark)
+        result = Runner(self.root, settings, env, self.group).run(settings.run.setup)
+        if not result.passed:
+            raise SetupFailed(result)
+        left = self.git("ls-files", "-z", "--others", "--directory", "--no-empty-directory").split("\0")[:-1]
+        self._setup_files |= {path.rstrip("/") for path in left}
+        self._set_up_for = state
 
-    def capture(self, base: str) -> str:
-        """The tree of the files as they are now, less Padwork's own, whatever the agent did to HEAD or the index."""
+    def _copy_in(self, name: str) -> None:
+        source = self._project.root / name
+        target = self.root / name
+        self._setup_files.add(target.relative_to(self.top).as_posix())
+        if not target.parent.resolve().is_relative_to(self.top):
+            return  # a link in the commit would lead the copy out of the worktree
+        if source.is_file():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.unlink(missing_ok=True)
+            shutil.copy2(source, target)
+        elif not os.path.lexists(target):
+            shutil.copytree(source, target, symlinks=True)
+
+    def find_changes(self, base: str) -> Changes:
+        """List what differs from `base`, less Padwork's own files, whatever was done to HEAD or the index.
+
+        A new nested repository becomes plain files. Work inside a submodule becomes a patch beside the project.
+        """
         (self._record / "index.lock").unlink(missing_ok=True)
-        self._git("read-tree", "--reset", base)
-        found = self._git("ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard").split("\0")[:-1]
-        paths = [line[2:] for line in found if self._belongs(line[2:], is_new=line[0] == "?")]
-        if paths:
-            self._git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin="\0".join(paths) + "\0")
-        return self._git("write-tree")
+        self.git("read-tree", "--reset", base)
+        records = self._status()
+        while nested := [path for state, path in records if state == "?" and self._is_new_repository(path)]:
+            for path in nested:
+                submodules.make_plain(self.top / path)
+            records = self._status()
+        changed = [path for state, path in records if state != "!" and not self._is_submodule(path)]
+        patches = submodules.write_patches(self.top, self._submodules, self.root)
+        changed += [patch.relative_to(self.top).as_posix() for patch in patches]
+        return Changes(changed, [path for state, path in records if state == "!"])
 
-    def _belongs(self, path: str, *, is_new: bool) -> bool:
-        if is_padworks(self._project, path.removeprefix(self._all.prefix)):
-            return False
-        is_furniture = any(f"{path}/".startswith(kept.rstrip("/") + "/") for kept in self._furniture)
-        return not (is_new and (is_furniture or path.endswith("/") or CACHES.search(path)))
+    def _status(self) -> list[tuple[str, str]]:
+        """Return each path that differs from the index, after git's letter for it. A cache counts as ignored."""
+        found = []
+        for record in self.git("status", "-z", *_STATUS).split("\0")[:-1]:
+            state = record[1]
+            path = record[3:].rstrip("/")
+            if state == "?" and CACHES.search(path):
+                state = "!"
+            is_from_setup = state in "?!" and is_among(path, self._setup_files)
+            if state != " " and not is_from_setup and not self._is_padworks(path):
+                found.append((state, path))
+        return found
+
+    def _is_padworks(self, path: str) -> bool:
+        return is_padworks(self._project, path.removeprefix(self._family.prefix))
+
+    def _is_submodule(self, path: str) -> bool:
+        return path in self._submodules and (self.top / path).is_dir()
+
+    def _is_new_repository(self, path: str) -> bool:
+        folder = self.top / path
+        has_own_git = not folder.is_symlink() and (folder / ".git").exists()
+        return has_own_git and path not in submodules.declared(self.top)
+
+    def write_tree(self, paths: list[str]) -> str:
+        """Put these paths into the index as they are now, and return its tree."""
+        if paths:
+            self.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin="\0".join(paths) + "\0")
+        return self.git("write-tree")
+
+    def rewritten(self) -> tuple[str, ...]:
+        """Return the files that no longer match the index, from the project's root."""
+        paths = self.git("ls-files", "-z", "--modified").split("\0")[:-1]
+        own = [path for path in paths if not self._is_padworks(path) and not self._is_submodule(path)]
+        return tuple(map(self._family.trees.in_project, own))
 
     def _env(self) -> dict[str, str]:
-        env = environment.programs_env(self._project.root, self.root, self._all.mark)
-        return environment.remapped(env, self._all.top, self._top)
+        env = environment.programs_env(self._project.root, self.root, self._family.mark)
+        return environment.remapped(env, self._family.top, self.top)
 
     def agent_env(self, role: str, task: str) -> dict[str, str]:
         return self._env() | {"PADWORK_ROLE": role, "PADWORK_TASK": task}
 
-    def runner(self, group: Group) -> Runner:
-        return Runner(self.root, self._project.settings, without_keys(self._env()), group)
+    def runner(self, pictures: Path | None = None) -> Runner:
+        env = without_keys(self._env())
+        return Runner(self.root, self._project.settings, env, self.group, pictures, lender=self._project.root)
+
+
+def _as_pattern(path: str) -> str:
+    """Return the pattern, as `.gitignore` writes them, that matches only this path."""
+    return "".join(f"\\{character}" if character in "\\*?[ " else character for character in path)

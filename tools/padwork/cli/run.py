@@ -49,6 +49,6 @@ def run(temporal: str | None, remote: str | None, task_queue: str, **options: An
 @task_queue
 def worker(temporal: str, slots: int, remote: str, task_queue: str) -> Reply:
     """Run attempts for a run on another machine, in this clone."""
-    from padwork.run.temporal import serve
+    from padwork.run.worker import serve
 
     return serve(Project.find(), temporal, task_queue, remote, slots, tell)

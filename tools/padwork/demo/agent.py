@@ -6,15 +6,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
+Reply = dict[str, Any]
 
-def plan(task: str, python: str) -> dict[str, Any]:
+
+def plan(task: str, python: str) -> Reply:
     if task:
-        topics = ("thousands", "comma")
-        return {
-            "add": [
-                {"title": f"Explain the {word} rule", "checks": [f"git grep -q {word} -- '*.md'"]} for word in topics
-            ]
-        }
+        return {"add": [explanation_of("thousands"), explanation_of("comma")]}
     tests = f"{python} -m unittest -q"
     return {
         "add": [
@@ -26,7 +23,11 @@ def plan(task: str, python: str) -> dict[str, Any]:
     }
 
 
-def execute(task: str, *, is_retry: bool) -> dict[str, Any]:
+def explanation_of(word: str) -> Reply:
+    return {"title": f"Explain the {word} rule", "checks": [f"git grep -q {word} -- README.md"]}
+
+
+def execute(task: str, *, is_retry: bool) -> Reply:
     from padwork.demo import shop
 
     readme = Path("README.md").read_text()
@@ -42,11 +43,15 @@ def execute(task: str, *, is_retry: bool) -> dict[str, Any]:
     }[task]
     for name, text in files.items():
         Path(name).write_bytes(text.encode())
-    lessons = ["A comma is decimal only before the last two digits."] if task == "T2" and is_retry else []
-    return {"result": f"Wrote {' and '.join(files)}.", "lessons": lessons}
+    reply: Reply = {"result": f"Wrote {' and '.join(files)}."}
+    if task == "T2" and is_retry:
+        reply["assumptions"] = ["A comma is decimal only before the last two digits."]
+    return reply
 
 
-def judge(task: str) -> dict[str, Any]:
+def judge(task: str, *, is_audit: bool) -> Reply:
+    if is_audit:
+        return {"tried": "Both formats, and the docs.", "questions": ["Should a price such as 1.234,50 parse too?"]}
     if not task:
         return {"verdict": "done", "reason": "Both formats parse, and the README and the changelog describe them."}
     score = 2 if "TODO" in Path("CHANGES.md").read_text() else 9
@@ -58,11 +63,16 @@ def main() -> None:
     sys.path[0] = str(Path(__file__).parents[2])
     from padwork.demo.stage import PYTHON
 
-    role, task, prompt = os.environ["PADWORK_ROLE"], os.environ["PADWORK_TASK"], sys.stdin.buffer.read()
-    if role == "executor":
-        print(json.dumps(execute(task, is_retry=b"The last attempt did not land" in prompt)))
-    else:
-        print(json.dumps(plan(task, PYTHON) if role == "planner" else judge(task)))
+    task = os.environ["PADWORK_TASK"]
+    prompt = sys.stdin.buffer.read()
+    match os.environ["PADWORK_ROLE"]:
+        case "planner":
+            reply = plan(task, PYTHON)
+        case "judge":
+            reply = judge(task, is_audit=b"Audit the program now." in prompt)
+        case _:
+            reply = execute(task, is_retry=b"The last attempt did not land" in prompt)
+    print(json.dumps(reply))
 
 
 if __name__ == "__main__":

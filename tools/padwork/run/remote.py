@@ -1,13 +1,18 @@
 """Attempts travelling through a git remote. Each has one ref: first its job, then its report, as a commit's message."""
 
+import json
 import threading
-import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
+from padwork.checkout.committer import draft_commit
 from padwork.checkout.worktrees import no_hooks
-from padwork.run.attempt import Job, Record, Report
-from padwork.run.branch import commit
+from padwork.run.records import Job, Record, Report
 from padwork.workspace.git import GitError, git
+from padwork.workspace.process import Group, Stopped
+
+T = TypeVar("T")
 
 _FETCH = (
     "fetch",
@@ -20,50 +25,88 @@ _FETCH = (
 )
 _PUSH = ("push", "--quiet", "--no-verify", "--no-follow-tags", "--no-recurse-submodules")
 _LATEST = "refs/padwork/latest"
-_PAUSES = (0.2, 2, 10)
+_MOST_REFUSALS = 4
+_LONGEST_PAUSE_SECONDS = 10
+_REFS_IN_A_PUSH = 200
 
 
 class Remote:
-    def __init__(self, root: Path, url: str) -> None:
-        self._root, self._url = root, url
+    """A method that takes a `Group` waits out an outage of the remote, until that group is stopped."""
+
+    def __init__(self, root: Path, url: str, say: Callable[[str], None]) -> None:
+        self._root = root
+        self._url = url
+        self._say = say
         self._refs = threading.Lock()
-        git(root, "ls-remote", "--", url, "HEAD")
+        self._is_down = False
+        self._git("ls-remote", "--", url, "HEAD")
 
-    def send_job(self, job: Job) -> None:
-        """Unless the ref is there: then a coordinator sent it before it died, and it may hold the report by now."""
-        made, ref = commit(self._root, f"{job.base}^{{tree}}", _message(job), job.base, job.earlier), _ref(job.id)
-        try:
-            git(self._root, *_PUSH, f"--force-with-lease={ref}:", "--", self._url, f"{made}:{ref}")
-        except GitError:
-            if not self._patiently("ls-remote", "--", self._url, ref):
-                self._patiently(*_PUSH, "--", self._url, f"{made}:{ref}")
+    def send_job(self, job: Job, group: Group) -> None:
+        """Leave a ref that is already there: a coordinator sent it before it died, and it may hold the report."""
+        made = draft_commit(self._root, f"{job.base}^{{tree}}", _message(job), job.base, job.earlier)
+        self._patiently(lambda: self._replace(_ref(job.id), "", made), group)
 
-    def send_report(self, job: Job, report: Report) -> None:
+    def send_report(self, job: Job, sent_as: str, report: Report, group: Group) -> None:
+        """Put the report in the place of the job's commit, unless another worker was quicker or the run has ended."""
         work = report.commit or job.base
-        made = commit(self._root, f"{work}^{{tree}}", _message(report), work)
-        self._patiently(*_PUSH, "--", self._url, f"+{made}:{_ref(job.id)}")
+        made = draft_commit(self._root, f"{work}^{{tree}}", _message(report), work)
+        self._patiently(lambda: self._replace(_ref(job.id), sent_as, made), group)
 
-    def fetch(self, attempt: str) -> Job | Report:
-        """What the attempt's ref holds now. Its commits come with it."""
+    def _replace(self, ref: str, old: str, new: str) -> None:
+        try:
+            self._git(*_PUSH, f"--force-with-lease={ref}:{old}", "--", self._url, f"{new}:{ref}")
+        except GitError:
+            if self._git("ls-remote", "--", self._url, ref).partition("\t")[0] == old:
+                raise
+
+    def fetch(self, attempt: str, group: Group) -> tuple[str, Job | Report]:
+        return self._patiently(lambda: self.fetch_once(attempt), group)
+
+    def fetch_once(self, attempt: str) -> tuple[str, Job | Report]:
+        """Return the commit that the attempt's ref names now, and what it holds. The work's commits come with it."""
         ref = _ref(attempt)
-        self._patiently(*_FETCH, "--", self._url, f"+{ref}:{ref}")
-        kind, _, body = git(self._root, "cat-file", "commit", ref).partition("\n\n")[2].partition("\n\n")
+        self._git(*_FETCH, "--", self._url, f"+{ref}:{ref}")
+        commit, kind, body = self._git("for-each-ref", "--format=%(objectname)%00%(subject)%00%(body)", ref).split("\0")
         with self._refs:  # one ref stays, so that the next fetch need not bring the same commits again
-            git(self._root, "update-ref", "--stdin", stdin=f"update {_LATEST} {ref}\ndelete {ref}\n", env=no_hooks())
-        return (Report if kind == "Report" else Job).model_validate_json(body)
+            self._git("update-ref", "--stdin", stdin=f"update {_LATEST} {ref}\ndelete {ref}\n")
+        form = Report if kind == "Report" else Job
+        return commit, form.model_validate(json.loads(body))
 
     def clear(self, attempts: list[str]) -> None:
-        git(self._root, "update-ref", "-d", _LATEST, env=no_hooks())
-        for start in range(0, len(attempts), 200):
-            git(self._root, *_PUSH, "--", self._url, *(f":{_ref(name)}" for name in attempts[start : start + 200]))
+        self._git("update-ref", "-d", _LATEST)
+        for start in range(0, len(attempts), _REFS_IN_A_PUSH):
+            deletions = [f":{_ref(name)}" for name in attempts[start : start + _REFS_IN_A_PUSH]]
+            self._git(*_PUSH, "--", self._url, *deletions)
 
-    def _patiently(self, *args: str) -> str:
-        for pause in _PAUSES:
+    def _patiently(self, action: Callable[[], T], group: Group) -> T:
+        """Try again for as long as the remote cannot be reached. One that answers and refuses gets a few tries."""
+        pause = 0.2
+        refusals = 0
+        while True:
             try:
-                return git(self._root, *args, env=no_hooks())
+                return action()
             except GitError:
-                time.sleep(pause)
-        return git(self._root, *args, env=no_hooks())
+                if self._answers():
+                    refusals += 1
+                if refusals == _MOST_REFUSALS:
+                    raise
+            if group.stopped.wait(pause):
+                raise Stopped
+            pause = min(pause * 3, _LONGEST_PAUSE_SECONDS)
+
+    def _answers(self) -> bool:
+        try:
+            self._git("ls-remote", "--", self._url, "HEAD")
+        except GitError as error:
+            if not self._is_down:
+                self._say(f"Waiting: the git remote cannot be reached. {error.cause}")
+            self._is_down = True
+            return False
+        self._is_down = False
+        return True
+
+    def _git(self, *args: str, stdin: str = "") -> str:
+        return git(self._root, *args, stdin=stdin, env=no_hooks())
 
 
 def _ref(attempt: str) -> str:
@@ -71,4 +114,4 @@ def _ref(attempt: str) -> str:
 
 
 def _message(record: Record) -> str:
-    return f"{type(record).__name__}\n\n{record.model_dump_json()}\n"
+    return f"{type(record).__name__}\n\n{json.dumps(record.model_dump())}\n"

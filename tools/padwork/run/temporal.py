@@ -1,80 +1,99 @@
-"""The pool across machines, and `pad worker`. Temporal's history holds an attempt's id and nothing else of it."""
+"""The pool across machines. Temporal's history holds an attempt's id and nothing else of it."""
 
 import asyncio
-import logging
-import os
-import socket
 import threading
 import time
 from collections.abc import Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
+from enum import StrEnum
 from typing import Any, TypeVar
 
-from padwork import agents
 from padwork.agents.answer import Answer, Ending
 from padwork.checkout.worktrees import Worktrees
-from padwork.llm.variables import Variables
-from padwork.run import preflight
-from padwork.run.attempt import Job, LocalPool, Report
+from padwork.run.pool import Keep
+from padwork.run.records import Job, Report, active_work
 from padwork.run.remote import Remote
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
+from padwork.workspace.git import GitError
+from padwork.workspace.journal import Fact
 from padwork.workspace.process import Group, Stopped
-from padwork.workspace.project import Project
-from padwork.workspace.reply import Reply
 
 try:
-    from temporalio import activity, workflow
+    from temporalio import workflow
     from temporalio.client import Client, WorkflowFailureError
     from temporalio.common import RetryPolicy, WorkflowIDConflictPolicy
     from temporalio.envconfig import ClientConfig
     from temporalio.exceptions import ActivityError, ApplicationError
-    from temporalio.service import RPCError
-    from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+    from temporalio.runtime import Runtime, TelemetryConfig
+    from temporalio.service import RPCError, RPCStatusCode
 except ModuleNotFoundError:
-    raise PadError(
-        "Temporal's SDK is not installed.", 'in your clone of Padwork: `pip install ".[temporal]"`.'
-    ) from None
+    _FIX = 'in your clone of Padwork: `pip install ".[temporal]"`.'
+    raise PadError("Temporal's SDK is not installed.", _FIX, ErrorKind.MISSING_PROGRAM) from None
 
 T = TypeVar("T")
 
+ATTEMPT = "padwork-attempt"
 _DEAD_AFTER = timedelta(seconds=15)
-_HEARTBEAT_SECONDS = 1
 _WORKERS_TRIED = 5
+_OUTAGE_PAUSE_SECONDS = 2
+_REFUSALS = (
+    RPCStatusCode.INVALID_ARGUMENT,
+    RPCStatusCode.NOT_FOUND,
+    RPCStatusCode.PERMISSION_DENIED,
+    RPCStatusCode.UNAUTHENTICATED,
+)
 
 
-@workflow.defn(name="padwork-attempt")
+class Sent(StrEnum):
+    UNDER_WAY = "under way"
+    """The remote may hold its report, or may yet get it."""
+    ENDED = "ended"
+    GIVEN_UP = "given up"
+
+
+_SENT: Fact[Sent | None] = Fact("remote:", None, Sent)
+
+
+@workflow.defn(name=ATTEMPT)
 class AttemptWorkflow:
     @workflow.run
     async def run(self, attempt: str) -> None:
         await workflow.execute_activity(
-            "padwork-attempt",
+            ATTEMPT,
             attempt,
             start_to_close_timeout=timedelta(days=1),  # the worker enforces the real limits
             heartbeat_timeout=_DEAD_AFTER,
             retry_policy=RetryPolicy(maximum_attempts=_WORKERS_TRIED),
+            # Only so can a worker tell a run that was stopped from a server that has lost sight of it.
+            cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
         )
 
 
-async def _connect(address: str) -> Client:
+async def connect(address: str) -> Client:
     """Namespace, TLS and API key come from Temporal's own variables and profiles."""
+    quiet = Runtime(telemetry=TelemetryConfig(logging=None))  # the SDK would write its warnings to stdout
     try:
         config = ClientConfig.load_client_connect_config()
         config["target_host"] = address
-        return await Client.connect(**config)
+        return await Client.connect(**config, runtime=quiet)
     except (RuntimeError, ValueError) as error:
         fix = "check the address, and TEMPORAL_NAMESPACE, TEMPORAL_TLS and TEMPORAL_API_KEY."
-        raise PadError(f"Cannot connect to Temporal at {address}: {str(error)[:300]}", fix) from None
+        raise PadError(f"Cannot connect to Temporal at {address}: {str(error)[:300]}", fix, ErrorKind.SERVICE) from None
 
 
 class TemporalPool:
-    def __init__(self, worktrees: Worktrees, *, address: str, task_queue: str, remote: str) -> None:
-        self._journal, self._task_queue = worktrees.project.journal, task_queue
-        self._remote = Remote(worktrees.project.root, remote)
+    def __init__(
+        self, worktrees: Worktrees, say: Callable[[str], None], *, address: str, task_queue: str, remote: str
+    ) -> None:
+        self._journal = worktrees.project.journal
+        self._say = say
+        self._task_queue = task_queue
+        self._remote = Remote(worktrees.project.root, remote, say)
+        self._told_of_outage_at = 0.0
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
-        self._client = self._wait(_connect(address), Group())
+        self._client = self._wait(connect(address), Group())
 
     def _wait(self, call: Coroutine[Any, Any, T], group: Group) -> T:
         future = asyncio.run_coroutine_threadsafe(call, self._loop)
@@ -84,122 +103,81 @@ class TemporalPool:
         future.cancel()
         raise Stopped
 
-    def run(self, job: Job, group: Group, keep: Callable[[Report], None]) -> Report:
+    def run(self, job: Job, group: Group, keep: Keep) -> Report:
         began = time.time()
-        self._journal.put(f"remote:{job.id}", "under way")
-        self._remote.send_job(job)
-        lost = self._wait(self._execute(job.id), group)
-        self._journal.put(f"remote:{job.id}", "ended")
-        report = self._remote.fetch(job.id)
+        self._journal.write(_SENT.of(job.id), Sent.UNDER_WAY)
+        self._remote.send_job(job, group)
+        try:
+            if_lost = self._wait(self._execute(job.id), group)
+        except Stopped:
+            self._keep_if_finished(job, keep)
+            raise
+        _, report = self._remote.fetch(job.id, group)
         if isinstance(report, Job):
-            return Report(job=job.id, answer=lost, began=began, ended=time.time())
+            report = Report(job=job.id, answer=if_lost, began=began, ended=time.time())
         keep(report)
+        self._journal.write(_SENT.of(job.id), Sent.ENDED)
         return report
 
+    def _keep_if_finished(self, job: Job, keep: Keep) -> None:
+        """The run is stopping. If the remote cannot say how the attempt stands, the next run finds out."""
+        with suppress(GitError):
+            _, found = self._remote.fetch_once(job.id)
+            if isinstance(found, Report):
+                keep(found)
+            self._journal.write(_SENT.of(job.id), Sent.GIVEN_UP)
+
     async def _execute(self, attempt: str) -> Answer:
-        """Starts the attempt, or joins it if it is under way. Returns what to say if it leaves no report."""
-        try:
-            await self._client.execute_workflow(
-                AttemptWorkflow.run,
-                attempt,
-                id=f"padwork-{attempt}",
-                task_queue=self._task_queue,
-                id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
-            )
-        except RPCError as error:
-            raise PadError(f"Temporal failed: {error}", "`pad run` resumes when it is back.") from None
-        except WorkflowFailureError as error:
-            if isinstance(error.cause, ActivityError) and isinstance(error.cause.cause, ApplicationError):
-                return Answer(
-                    error="could not be started; its output says why", ending=Ending.UNUSABLE, agent="A worker"
+        """Start the attempt or join it, and wait for its end. Return what to say if it leaves no report."""
+        while True:
+            try:
+                await self._client.execute_workflow(
+                    AttemptWorkflow.run,
+                    attempt,
+                    id=_workflow_id(attempt),
+                    task_queue=self._task_queue,
+                    id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
                 )
+                break
+            except RPCError as error:
+                await self._wait_out(error)
+            except WorkflowFailureError as error:
+                if isinstance(error.cause, ActivityError) and isinstance(error.cause.cause, ApplicationError):
+                    said = "could not be started; its output says why"
+                    return Answer(error=said, ending=Ending.UNUSABLE, agent="A worker")
+                break
         return Answer(error=f"was cancelled, or lost {_WORKERS_TRIED} workers in turn", ending=Ending.FAILED)
 
+    async def _wait_out(self, error: RPCError) -> None:
+        if error.status in _REFUSALS:
+            fix = "check TEMPORAL_NAMESPACE and TEMPORAL_API_KEY; `pad run` then resumes."
+            raise PadError(f"Temporal refused: {error}", fix, ErrorKind.SERVICE) from None
+        if time.time() > self._told_of_outage_at + 300:
+            self._say(f"Waiting: Temporal cannot be reached. {error}")
+            self._told_of_outage_at = time.time()
+        await asyncio.sleep(_OUTAGE_PAUSE_SECONDS)
+
     def is_under_way(self, job: Job) -> bool:
-        return bool(self._journal.get(f"remote:{job.id}"))
+        return self._journal.read(_SENT.of(job.id)) is Sent.UNDER_WAY
 
     def close(self) -> None:
-        """Cancel what is under way, also for a coordinator that died, and take the refs off the remote."""
-        attempts = self._journal.under("remote:")
-
-        async def cancel() -> None:
-            under_way = (f"padwork-{name}" for name, state in attempts.items() if state == "under way")
-            calls = (
-                self._client.get_workflow_handle(name).cancel(rpc_timeout=timedelta(seconds=10)) for name in under_way
-            )
-            await asyncio.gather(*calls, return_exceptions=True)
-
-        self._wait(cancel(), Group())
+        """Cancel the attempts that the run has given up, and take every ref that it no longer needs off the remote."""
+        sent = self._journal.read_all(_SENT)
+        needed = {work.job.id for work in active_work(self._journal).values() if self.is_under_way(work.job)}
+        finished = [attempt for attempt in sent if attempt not in needed]
+        self._wait(self._cancel([attempt for attempt in finished if sent[attempt] is not Sent.ENDED]), Group())
         with suppress(PadError):  # the next run tries again
-            self._remote.clear(list(attempts))
-            self._journal.forget("remote:")
+            self._remote.clear(finished)
+            with self._journal.lock():
+                for attempt in finished:
+                    self._journal.write(_SENT.of(attempt), None)
         self._loop.call_soon_threadsafe(self._loop.stop)
 
-
-class _Slots:
-    def __init__(self, worktrees: Worktrees, remote: Remote, slots: int, say: Callable[[str], None]) -> None:
-        self._pool, self._remote, self._say = LocalPool(worktrees), remote, say
-        self._threads = ThreadPoolExecutor(slots)
-        self.attempts = 0
-
-    @activity.defn(name="padwork-attempt")
-    async def attempt(self, attempt: str) -> None:
-        group = Group()
-        running = asyncio.get_running_loop().run_in_executor(self._threads, self._run, attempt, group)
-        try:
-            while not (await asyncio.wait([running], timeout=_HEARTBEAT_SECONDS))[0]:
-                activity.heartbeat()
-        except asyncio.CancelledError:
-            group.stop()
-            await asyncio.gather(running, return_exceptions=True)
-            raise
-        if error := running.exception():
-            self._say(f"Attempt {attempt} could not be run: {error}")
-            raise ApplicationError("The worker could not run it; its own output says why.") from None
-
-    def _run(self, attempt: str, group: Group) -> None:
-        job = self._remote.fetch(attempt)
-        if isinstance(job, Job):  # else it was finished before, by a worker that then died
-            self._say(f"{job.task} started.")
-            report = self._pool.run(job, group, lambda early: None)
-            self._remote.send_report(
-                job, report.model_copy(update={"worker": f"{socket.gethostname()}:{os.getpid()}/{report.worker}"})
-            )
-            self.attempts += 1
-            self._say(f"{job.task} ended: the agent {report.answer.error or report.answer.ending}.")
+    async def _cancel(self, attempts: list[str]) -> None:
+        handles = [self._client.get_workflow_handle(_workflow_id(attempt)) for attempt in attempts]
+        calls = [handle.cancel(rpc_timeout=timedelta(seconds=10)) for handle in handles]
+        await asyncio.gather(*calls, return_exceptions=True)
 
 
-def serve(
-    project: Project, address: str, task_queue: str, remote_url: str, slots: int, say: Callable[[str], None]
-) -> Reply:
-    """Until Ctrl-C. Attempts that are under way then go to other workers."""
-    agents.choose(project.settings, "executor")
-    Variables(project.root)  # learns the keys in the .env files, so that they are hidden too
-    preflight.prepare_process()
-    logging.getLogger("temporalio.activity").setLevel(logging.ERROR)  # it warns, with a traceback, of each cancellation
-    with preflight.only_one(project, "worker"):
-        worktrees, remote = Worktrees(project, "worker"), Remote(project.root, remote_url)
-        worktrees.clear()
-        runner = _Slots(worktrees, remote, slots, say)
-
-        async def work() -> None:
-            worker = Worker(
-                await _connect(address),
-                task_queue=task_queue,
-                workflows=[AttemptWorkflow],
-                activities=[runner.attempt],
-                workflow_runner=UnsandboxedWorkflowRunner(),
-                max_cached_workflows=0,  # a cached workflow would wait for its own worker, even a dead one
-                max_concurrent_activities=slots,
-                max_heartbeat_throttle_interval=timedelta(seconds=2 * _HEARTBEAT_SECONDS),
-            )
-            say(f"Waiting for attempts on {task_queue}, with {slots} slots.")
-            await worker.run()
-
-        try:
-            with suppress(KeyboardInterrupt), preflight.stopped_by_signals():
-                asyncio.run(work())
-        finally:
-            worktrees.clear()
-            remote.clear([])
-    return Reply(f"Stopped, after {runner.attempts} attempts.", {"attempts": runner.attempts})
+def _workflow_id(attempt: str) -> str:
+    return f"padwork-{attempt}"

@@ -1,19 +1,30 @@
 """The Judge's replies, and the rubric that turns scores into a verdict."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field
 
-from padwork.agents.ask_for_json import Invalid, Shape
+from padwork.agents.ask_for_json import Invalid, ModelReply
 
-# Name -> its weight, and the score below which it alone fails the work.
-RUBRIC = {"correctness": (0.4, 7), "completeness": (0.25, 7), "quality": (0.15, 5), "testing": (0.2, 5)}
+
+class Criterion(NamedTuple):
+    weight: float
+    least: float
+    """A lower score fails the work, whatever the others are."""
+
+
+RUBRIC = {
+    "correctness": Criterion(0.4, 7),
+    "completeness": Criterion(0.25, 7),
+    "quality": Criterion(0.15, 5),
+    "testing": Criterion(0.2, 5),
+}
 PASS_MARK = 7
 
 Score = Annotated[float, Field(ge=0, le=10)] | None
 
 
-class Verdict(Shape):
+class TaskVerdict(ModelReply):
     evidence: str = ""
     correctness: Score = None
     completeness: Score = None
@@ -27,10 +38,11 @@ class Verdict(Shape):
 
     @property
     def passed(self) -> bool:
-        total = sum(self.scores[name] * weight for name, (weight, _) in RUBRIC.items())
-        return round(total, 6) >= PASS_MARK and all(self.scores[name] >= least for name, (_, least) in RUBRIC.items())
+        total = sum(self.scores[name] * criterion.weight for name, criterion in RUBRIC.items())
+        is_sound = all(self.scores[name] >= criterion.least for name, criterion in RUBRIC.items())
+        return is_sound and round(total, 6) >= PASS_MARK
 
-    def whole(self) -> "Verdict":
+    def require_whole(self) -> Self:
         if None in self.scores.values():
             raise Invalid(f"The reply must score {', '.join(RUBRIC)}.")
         if not self.passed and not self.rework.strip():
@@ -38,15 +50,27 @@ class Verdict(Shape):
         return self
 
     def __str__(self) -> str:
+        said = self.evidence if self.passed else self.rework
         scores = ", ".join(f"{name} {score:g}" for name, score in self.scores.items())
-        return f"{self.evidence.strip() if self.passed else self.rework.strip()} (the Judge: {scores})".strip()
+        return f"{said.strip()} (the Judge: {scores})".strip()
 
 
-class Ruling(Shape):
+class GoalVerdict(ModelReply):
     reason: str = ""
     verdict: Literal["continue", "done", "stuck"] | None = None
 
-    def whole(self) -> "Ruling":
+    def require_whole(self) -> Self:
         if not self.verdict:
             raise Invalid("The reply must have a verdict: continue, done or stuck.")
+        return self
+
+
+class Audit(ModelReply):
+    tried: str = ""
+    findings: list[str] = []
+    questions: list[str] = []
+
+    def require_whole(self) -> Self:
+        if not self.tried.strip():
+            raise Invalid("The reply must say what you tried.")
         return self

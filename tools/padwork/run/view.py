@@ -8,16 +8,25 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from padwork.llm.spend import money
+from padwork.run.records import Stage
 from padwork.scratchpad.board import State
 from padwork.workspace.secrets import redact
+from padwork.workspace.text import one_line
 
 _ROWS = 12
 
 
+class Row(NamedTuple):
+    """A task that the run holds."""
+
+    task: str
+    title: str
+    stage: Stage
+
+
 class Progress(NamedTuple):
     states: Counter[State]
-    held: list[tuple[str, str, str]]
-    """Each task that the run holds: its id, title and stage."""
+    rows: list[Row]
     workers: int
     usd: float
 
@@ -25,20 +34,6 @@ class Progress(NamedTuple):
 class View(NamedTuple):
     say: Callable[[str], None]
     show: Callable[[Progress], None] = lambda progress: None
-
-
-def _line(text: str) -> str:
-    return f"{time.strftime('%H:%M:%S')} {_plain(text)}"
-
-
-def _plain(text: str) -> str:
-    return "".join(filter(str.isprintable, " ".join(redact(text).split())))
-
-
-def _print(text: str) -> None:
-    with suppress(OSError):  # a closed pipe or a full disk must not end the run in the middle of a step
-        sys.stderr.write(_line(text) + "\n")
-        sys.stderr.flush()
 
 
 @contextmanager
@@ -53,18 +48,47 @@ def open_view() -> Iterator[View]:
 
     with Live(console=Console(stderr=True), transient=True) as live:
 
-        def show(progress: Progress) -> None:
-            stages = Counter(stage for *_, stage in progress.held)
-            title = (
-                f"workers {stages['working']}/{progress.workers} · queue {progress.states[State.TODO]}"
-                f" · landing {stages['landing']} · done {progress.states[State.DONE]}"
-                f" · blocked {progress.states[State.BLOCKED]}"
-            )
-            rows = [f"{task:<8} {stage:<15} {_plain(name)}" for task, name, stage in progress.held[:_ROWS]]
-            if len(progress.held) > _ROWS:
-                rows.append(f"and {len(progress.held) - _ROWS} more")
-            body = Text("\n".join(rows) or "Planning or judging.", no_wrap=True, overflow="ellipsis")
-            width = live.console.width - 3  # an echoed ^C must not wrap, or a line of the panel stays behind
-            live.update(Panel(body, title=title, subtitle=f"priced spend {money(progress.usd)}", width=width))
+        def say(text: str) -> None:
+            live.console.print(Text(_timed(text)))
 
-        yield View(lambda text: live.console.print(Text(_line(text))), show)
+        def show(progress: Progress) -> None:
+            body = Text(_body(progress.rows), no_wrap=True, overflow="ellipsis")
+            width = live.console.width - 3  # an echoed ^C must not wrap, or a line of the panel stays behind
+            live.update(
+                Panel(body, title=_title(progress), subtitle=f"priced spend {money(progress.usd)}", width=width)
+            )
+
+        yield View(say, show)
+
+
+def _title(progress: Progress) -> str:
+    stages = Counter(row.stage for row in progress.rows)
+    counts = (
+        f"workers {stages[Stage.ATTEMPT]}/{progress.workers}",
+        f"queue {progress.states[State.TODO]}",
+        f"landing {stages[Stage.LAND]}",
+        f"done {progress.states[State.DONE]}",
+        f"blocked {progress.states[State.BLOCKED]}",
+    )
+    return " · ".join(counts)
+
+
+def _body(rows: list[Row]) -> str:
+    lines = [f"{row.task:<8} {row.stage:<15} {_printable(row.title)}" for row in rows[:_ROWS]]
+    if len(rows) > _ROWS:
+        lines.append(f"and {len(rows) - _ROWS} more")
+    return "\n".join(lines) or "Planning or judging."
+
+
+def _print(text: str) -> None:
+    with suppress(OSError):  # a closed pipe or a full disk must not end the run in the middle of a step
+        sys.stderr.write(_timed(text) + "\n")
+        sys.stderr.flush()
+
+
+def _timed(text: str) -> str:
+    return f"{time.strftime('%H:%M:%S')} {_printable(text)}"
+
+
+def _printable(text: str) -> str:
+    return "".join(filter(str.isprintable, one_line(redact(text))))

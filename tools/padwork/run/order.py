@@ -8,20 +8,27 @@ from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.task import Task
 
 
-def ready(plan: Plan, away: Collection[str]) -> list[Task]:
-    """The ready tasks, those with the longest chain behind them first. Work in `away` is on another branch."""
+def ready(plan: Plan, absent: Collection[str]) -> list[Task]:
+    """Return the tasks that can start, those with the longest chain behind them first."""
     open_tasks = {task.id: task for task in plan.open_tasks()}
     lengths = _chain_lengths(open_tasks)
-    found = [task for task in open_tasks.values() if rules.is_ready(plan, task) and not set(task.needs) & set(away)]
+    found = [task for task in open_tasks.values() if rules.is_ready(plan, task) and has_its_needs(plan, task, absent)]
     return sorted(found, key=lambda task: -lengths[task.id])
 
 
+def has_its_needs(plan: Plan, task: Task, absent: Collection[str]) -> bool:
+    """Tell whether all that the task needs is accepted and on the branch. In a run, landing is acceptance."""
+    return not rules.needs_not_done(plan, task) and not any(need in absent for need in task.needs)
+
+
 def _chain_lengths(tasks: Mapping[str, Task]) -> dict[str, int]:
-    """Walks from the tasks that nothing needs towards those that they need. A circle is never reached."""
-    lengths, needed_by = dict.fromkeys(tasks, 0), dict.fromkeys(tasks, 0)
+    """Walk from the tasks that nothing needs towards those that they need. A circle is never reached."""
+    lengths = dict.fromkeys(tasks, 0)
+    needed_by = dict.fromkeys(tasks, 0)
     needs = {task.id: [need for need in task.needs if need in tasks] for task in tasks.values()}
-    for need in (need for ids in needs.values() for need in ids):
-        needed_by[need] += 1
+    for ids in needs.values():
+        for need in ids:
+            needed_by[need] += 1
     free = [task_id for task_id, count in needed_by.items() if not count]
     for task_id in free:
         for need in needs[task_id]:
@@ -33,10 +40,11 @@ def _chain_lengths(tasks: Mapping[str, Task]) -> dict[str, int]:
 
 
 def overlaps(files: Iterable[str], others: Collection[str]) -> bool:
-    """Whether two `Files` lists share a path, by name, folder or pattern."""
+    """Tell whether two `Files` lists share a path, by name, folder or pattern."""
     return any(_covers(one, other) or _covers(other, one) for one in files for other in others)
 
 
 def _covers(outer: str, inner: str) -> bool:
-    outer, inner = outer.removeprefix("./").rstrip("/"), inner.removeprefix("./")
+    outer = outer.removeprefix("./").rstrip("/")
+    inner = inner.removeprefix("./")
     return f"{inner}/".startswith(f"{outer}/") or ("*" in outer and fnmatchcase(inner, outer))

@@ -1,0 +1,55 @@
+"""Finding the files that would put one of the project's secrets into git."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from padwork.workspace.env_files import find_env_files, is_template
+from padwork.workspace.git import git
+from padwork.workspace.secrets import known_secrets
+
+
+class Leaks:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        private = [path for path in find_env_files(root) if not is_template(path) and not _is_tracked(path)]
+        self._private_settings = {_settings_in(_text_of(path.resolve())) for path in private} - {frozenset()}
+
+    def among(self, top: Path, paths: Iterable[str], base: str) -> list[str]:
+        """Return the files under `top` that have gained a known secret since `base`, or a copy of a `.env` file.
+
+        What the user has already committed in a file is no task's fault.
+        """
+        secrets = known_secrets()
+        leaking = []
+        for path in paths:
+            text = _text_of(top / path)
+            found = self._found_in(f"{path}\n{text}", secrets)
+            if found and found - self._found_in(self._text_at(base, path), secrets):
+                leaking.append(path)
+        return leaking
+
+    def _found_in(self, text: str, secrets: set[str]) -> set[str | frozenset[str]]:
+        """Return the secrets that the text holds, and the `.env` files whose every setting it holds."""
+        lines = _settings_in(text) if self._private_settings else frozenset()
+        copied = [settings for settings in self._private_settings if settings <= lines]
+        return {*copied, *(secret for secret in secrets if secret in text)}
+
+    def _text_at(self, commit: str, path: str) -> str:
+        return git(self._root, "cat-file", "blob", f"{commit}:{path}", ok=(0, 128))
+
+
+def _is_tracked(path: Path) -> bool:
+    return bool(git(path.parent, "ls-files", "--", f":(literal){path.name}"))
+
+
+def _text_of(path: Path) -> str:
+    """Return what git would store for the path."""
+    if path.is_symlink():
+        return os.readlink(path)
+    return path.read_bytes().decode(errors="surrogateescape") if path.is_file() else ""
+
+
+def _settings_in(dotenv: str) -> frozenset[str]:
+    lines = (line.strip() for line in dotenv.splitlines())
+    return frozenset(line for line in lines if line.partition("=")[2] and not line.startswith("#"))
