@@ -18,7 +18,7 @@ _MAY_MATTER = re.compile(r"pass|fail|skip|pending|todo|cancelled|[Tt]est| in \d|
 _START = r"(?m)^(?:\S+(?: test\S*)?: |\S+ +\| )?"
 _PYTEST = _START + r"(?:=+ )?((?:\d+ [a-z ]+, )*\d+ [a-z ]+|no tests ran) in \d+\.\d+(?:s| seconds)\b[ (\d:)=]*$"
 _PYTEST_WORDS = r"\d+ (x?passed|x?failed|errors?|skipped|deselected|warnings?)\b|no tests ran"
-_PYTEST_PROGRESS = r"(?m)^([.XFEsx]+) +\[ *\d+%\]$"
+_PYTEST_PROGRESS = r"(?m)^([.XFEsxRu,-]+) +\[ *\d+%\]$"
 _UNITTEST = r"(?m)^Ran (\d+) tests? in [\d.]+s\n(?:OK|FAILED|NO TESTS RAN)(.*)"
 _NODE = _START + r"[#ℹ] (pass|fail|cancelled|skipped|todo) (\d+)$"
 _COUNTS_IN_WORDS = (
