@@ -12,6 +12,7 @@ from padwork.scratchpad.outline import TEMPLATE
 from padwork.scratchpad.store import Store
 from padwork.workspace.project import Project
 from tests.protocol.story import done, started, submitted
+from tests.team.clones import add, edit, finish, plan_of
 
 
 @pytest.fixture
@@ -137,6 +138,29 @@ def test_only_what_no_commit_has_is_lost_with_a_reset(worked):
     assert "lost 1 lesson." in worked.pad("status").stderr
     worked.pad("restore")
     assert worked.json("status")["lessons"] == ["Not committed."] and worked.states() == {}
+
+
+@pytest.mark.parametrize("command", ["reset -q --hard", "checkout -- ."])
+def test_tasks_that_were_archived_since_the_last_commit_are_restored_to_the_board(worked, command):
+    worked.pad("archive")
+    worked.pad("add", "Make b", "--check", "test -f b")
+    worked.commit()
+    edit(worked, lambda plan: finish(plan, "T2"))
+    worked.pad("archive")
+    edit(worked, lambda plan: finish(plan, add(plan, "c")))
+    worked.pad("archive")
+    worked.git(*command.split())
+    assert "task T3" in worked.pad("restore").stderr
+    assert worked.states() == {"T2": "done", "T3": "done"} and "T3 handoff: wrote Make c" in worked.read()
+    assert sorted(plan_of(worked).guards()) == [("test -f a", "T1"), ("test -f b", "T2"), ("test -f c", "T3")]
+
+
+def test_changing_to_a_branch_that_has_archived_less_is_no_loss(worked):
+    worked.pad("archive")
+    worked.git("checkout", "-qb", "feature")
+    worked.commit()
+    worked.git("checkout", "-q", "main")
+    assert worked.pad("status").stderr == ""
 
 
 def test_a_restored_task_gives_way_to_one_that_has_taken_its_id(worked):

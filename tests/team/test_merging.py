@@ -165,7 +165,7 @@ def test_two_edits_of_one_text_leave_both_between_markers_and_merge_the_rest(old
     base = after(base, lambda plan: plan.learn("A lesson."), lambda plan: plan.set_prose(Part.GOAL, "The goal."))
     merge = merge_plans(base, after(base, (old, "our words"), adds("b")), after(base, (old, "their words"), adds("c")))
     text = merge.files.scratchpad
-    assert len(merge.conflicts) == 1 and merge.unsettled == ["scratchpad"]
+    assert len(merge.conflicts) == 1 and merge.is_unsettled("scratchpad")
     assert text.index("<<<<<<<") < text.index("our words") < text.index("=======") < text.index("their words")
     assert "### T2 Make b" in text and "### T3 Make c" in text
 

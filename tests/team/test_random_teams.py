@@ -35,7 +35,10 @@ class Facts(NamedTuple):
 
 
 def facts_at(repo, commit):
-    plan, archive = (Plan(try_git(repo, "show", f"{commit}:{name}").stdout) for name in FILES)
+    return facts_of(*(Plan(try_git(repo, "show", f"{commit}:{name}").stdout) for name in FILES))
+
+
+def facts_of(plan, archive):
     assert not plan.faults and not archive.faults
     tasks = archive.tasks | plan.tasks
     key = {"": ""} | {task.id: task.files[0] for task in tasks.values()}
@@ -120,6 +123,9 @@ class Team:
             before = facts_at(repo, "other^")
             theirs = theirs._replace(said=theirs.said - before.said, guards=theirs.guards - before.guards)
             theirs = theirs._replace(retired=theirs.retired - before.retired)
+        if not self.with_driver:
+            # These two commit at once whatever merges as text. Make them stop, so that `pad resolve` has its turn.
+            repo.write(".git/info/attributes", "*.md -merge\n" if way in ("rebase", "cherry-pick") else "")
         start = repo.git("rev-parse", "HEAD")
         arguments = {"merge": ["merge", "--no-commit"], "squash": ["merge", "--squash"]}.get(way, [way])
         result = try_git(repo, *arguments, "other")
@@ -149,7 +155,7 @@ def check_join(after, ours, theirs):
     assert max(after.said.values()) == 1, f"doubled: {after.said.most_common(1)}"
     assert after.retired >= ours.retired | theirs.retired
     assert {guard for guard in ours.guards | theirs.guards if guard[0] not in after.retired} <= after.guards
-    assert not {command for command, _ in after.guards} & after.retired, "a retired guard is back"
+    assert not {command for command, _ in after.guards} & (ours.retired | theirs.retired), "a retired guard is back"
     assert after.done.keys() <= ours.done.keys() | theirs.done.keys()
 
 

@@ -45,7 +45,7 @@ def _merge_one_file(versions: tuple[Path, Path, Path], path: Path) -> Reply:
     plans = _plans_of(project, found) if found else [_working_files(project)] * 3
     merge = _merge(project, [plan._replace(**{field: text}) for plan, text in zip(plans, texts, strict=True)], found)
     versions[1].write_bytes(getattr(merge.files, field).encode())
-    if field in merge.unsettled:
+    if merge.is_unsettled(field):
         return _report(merge, [name])
     return _report(merge if field == "scratchpad" else merge._replace(renumbered=[]), [])
 
@@ -66,11 +66,13 @@ def resolve(project: Project) -> Reply:
         return Reply("The plan has no conflict.", {"renumbered": [], "conflicts": []})
     plans = _plans_of(project, found)
     merge = _merge(project, plans, found)
-    if not is_broken and (merge.conflicts or _was_edited(project, working, plans, unmerged)):
+    if not is_broken and _was_settled(project, working, plans, merge, unmerged):
         merge = Merge(working, [], [], [])
     _write(project, working, merge.files)
     if merge.conflicts:
-        return _report(merge, [names[PlanFiles._fields.index(field)] for field in merge.unsettled])
+        return _report(
+            merge, [name for name, field in zip(names, PlanFiles._fields, strict=True) if merge.is_unsettled(field)]
+        )
     git(project.root, "add", "--", *(name for name in names if (project.root / name).is_file()))
     reply = _report(merge, [])
     lines = [reply.text, "The plan is merged and staged.", "Next: finish with git, then `pad check`."]
@@ -96,11 +98,19 @@ def _is_broken(files: PlanFiles) -> bool:
     return bool(in_both - pair_tasks(identities(live), identities(archive)).keys())
 
 
-def _was_edited(project: Project, working: PlanFiles, plans: list[PlanFiles], unmerged: list[str]) -> bool:
+def _was_settled(
+    project: Project, working: PlanFiles, plans: list[PlanFiles], merge: Merge, unmerged: list[str]
+) -> bool:
     """Tell whether a person has settled the conflict, or gone on working. Taking one side whole settles nothing."""
-    if unmerged:
-        return working.scratchpad.split() not in [plan.scratchpad.split() for plan in plans[1:]]
-    return bool(git(project.root, "diff", "--name-only", "--", *_names(project)))
+    if any(_words(working) == _words(choice) for choice in merge.choices):
+        return True
+    if any(working.scratchpad.split() == plan.scratchpad.split() for plan in plans[1:]):
+        return False
+    return bool(unmerged or merge.conflicts or git(project.root, "diff", "--name-only", "--", *_names(project)))
+
+
+def _words(files: PlanFiles) -> list[list[str]]:
+    return [text.split() for text in files]
 
 
 def _write(project: Project, working: PlanFiles, merged: PlanFiles) -> None:

@@ -14,7 +14,7 @@ from padwork.workspace.files import read_if_there, write_text
 from padwork.workspace.project import Project
 from padwork.workspace.text import counted
 
-COUNT_LINE = re.compile(r"<!-- \d+ tasks? in the archive -->\s*")
+_COUNT_LINE = re.compile(r"<!-- (\d{1,9}) tasks? in the archive -->\s*")
 
 
 def archive_finished(plan: Plan, keep: Collection[str] = ()) -> list[str]:
@@ -38,6 +38,12 @@ def archive_finished(plan: Plan, keep: Collection[str] = ()) -> list[str]:
     return [task.id for task in finished]
 
 
+def archived_count(text: str) -> int:
+    """Return how many tasks a scratchpad says are in its archive."""
+    found = _COUNT_LINE.search(text)
+    return int(found[1]) if found else 0
+
+
 def write_count(plan: Plan, count: int) -> None:
     """Say under the title how many tasks are archived.
 
@@ -45,7 +51,7 @@ def write_count(plan: Plan, count: int) -> None:
     """
     for section in plan.document.sections:
         for block in section.blocks if section.part is None else ():
-            block.lines = [line for line in block.lines if not COUNT_LINE.fullmatch(line)]
+            block.lines = [line for line in block.lines if not _COUNT_LINE.fullmatch(line)]
             rows = [row for row, line in enumerate(block.lines) if line.strip() == MARKER]
             if count and rows:
                 lines = [block.lines[rows[0]], f"<!-- {counted(count, 'task')} in the archive -->"]

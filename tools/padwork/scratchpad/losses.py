@@ -18,17 +18,17 @@ _SETBACKS = ("rejected", "undone", "amended", "answer")
 
 
 class Losses(NamedTuple):
-    tasks: list[str]
-    states: list[str]
+    tasks: list[str] = []
+    states: list[str] = []
     """Tasks whose state, count of attempts or findings went backwards."""
-    lessons: list[str]
-    entries: list[Entry]
-    guards: list[Guard]
-    criteria: list[str]
+    lessons: list[str] = []
+    entries: list[Entry] = []
+    guards: list[Guard] = []
+    criteria: list[str] = []
     """Checks among the success criteria."""
-    requests: list[Request]
+    requests: list[Request] = []
     """Those whose line is gone, or shows an earlier stage."""
-    assumptions: list[str]
+    assumptions: list[str] = []
 
     def describe(self) -> str:
         by_noun: dict[str, list[Any]] = {

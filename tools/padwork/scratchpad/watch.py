@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from padwork.scratchpad.archive import archived_count
 from padwork.scratchpad.git_history import History, logged_moves
 from padwork.scratchpad.losses import Losses, dropped_checks, find_losses, missing_guards, unexplained
 from padwork.scratchpad.names import FORMERLY, Identity, Name, identities
@@ -18,6 +19,7 @@ HELD: Fact[list[Guard]] = Fact("held", [], lambda rows: [Guard(*row) for row in 
 """Guards that were removed or changed outside `pad`, and stay in force."""
 _STASHED = Fact("stashed", "")
 """The digest of the version that a stash may have taken away. Git logs a stash, but not its pop."""
+_RESETS = ("reset:", "rebase (abort)")
 
 
 class NeedsHistory(Exception):
@@ -63,6 +65,7 @@ class Watch:
         return Plan(text if is_converted(text) else "", lambda: read_if_there(self._project.archive))
 
     def _compare(self, text: str, plan: Plan, seen: Seen, history: History | None) -> None:
+        """Nothing is written until it is clear that git need not be asked."""
         old_text = self._versions.text(seen.version)
         old = self.plan_of(old_text)
         old_tasks = list(old.tasks.values())
@@ -70,22 +73,45 @@ class Watch:
         if any(FORMERLY in source for source in (old_text, text, read_if_there(self._project.archive))):
             new_ids = moved_ids(self._names_in_journal() | identities(old), plan)
             old = renumbered(old, new_ids)
-        was_reset = any(move.why.startswith(("reset:", "rebase (abort)")) for move in logged_moves(self._project, seen))
+        was_reset = any(move.why.startswith(_RESETS) for move in logged_moves(self._project, seen))
         is_unstashed = self._journal.read(_STASHED) == digest(text)
-        was_merge_aborted = seen.mid_merge and was_reset
-        losses = None if is_unstashed or was_merge_aborted else find_losses(old, plan)
-        if losses and any(losses) and not (history and history.since == seen):
+        is_excused = is_unstashed or (was_reset and seen.mid_merge)
+        losses = find_losses(old, plan)
+        has_lost_archiving = archived_count(text) < archived_count(old_text)
+        must_ask_git = not is_excused and (any(losses) or has_lost_archiving)
+        if must_ask_git and (not history or history.since != seen):
             raise NeedsHistory(seen)
+
         if new_ids:
             renumber_journal(self._journal, old_tasks, new_ids)
             self._follow_claim(new_ids)
-        if is_unstashed or was_reset:
-            self._journal.write(_STASHED, None if is_unstashed else seen.digest)
-        if losses:
+        if is_unstashed:
+            self._journal.write(_STASHED, None)
+        elif was_reset:
+            self._journal.write(_STASHED, seen.digest)
+        if not is_excused:
             for task_id, check in dropped_checks(old, plan):
                 self._journal.record("edited", task_id, check)
-        if losses and any(losses) and history:
+        if must_ask_git and history:
             self._hold_what_git_lacks(losses, old, plan, history)
+        if must_ask_git and history and has_lost_archiving:
+            self._hold_archived(max(map(archived_count, [text, *history.kept])), plan, history)
+
+    def _hold_archived(self, count_in_git: int, plan: Plan, history: History) -> None:
+        """A reset takes the archive back too. What that loses is in the versions from before each archiving."""
+        later_count = 0
+        for version, _ in reversed(self._versions.times()):
+            if version > history.since.version:
+                continue
+            text = self._versions.text(version)
+            if archived_count(text) < later_count:
+                old = aligned(self.plan_of(text), plan)
+                found = find_losses(old, plan)
+                losses = Losses(found.tasks, found.states, entries=found.entries)  # the rest never left the scratchpad
+                self._hold_uncommitted(losses, old, plan, history.kept, version)
+            later_count = archived_count(text)
+            if later_count <= count_in_git:
+                return
 
     def _names_in_journal(self) -> dict[str, Identity]:
         """A task that was archived is in no version any more, and may still be renumbered."""
@@ -101,7 +127,7 @@ class Watch:
         """What git took away is lost only if no commit or stash has it. An edit after that may have lost more."""
         version = history.since.version
         if history.put_there is not None:
-            self._hold_uncommitted(losses, old, plan, history)
+            self._hold_uncommitted(losses, old, plan, history.kept, version)
             old = aligned(self.plan_of(history.put_there), plan)
             losses = find_losses(old, plan)
         if history.may_have_merged:
@@ -111,15 +137,15 @@ class Watch:
         if any(losses):
             self._hold(losses, version, compared_with=self._versions.latest() + 1)
 
-    def _hold_uncommitted(self, losses: Losses, old: Plan, plan: Plan, history: History) -> None:
+    def _hold_uncommitted(self, losses: Losses, old: Plan, plan: Plan, in_git: list[str], version: int) -> None:
         lacking: dict[str, Losses] = {}
-        for text in history.kept:
+        for text in in_git or [plan.text()]:
             lacking[text] = find_losses(old, aligned(self.plan_of(text), plan))
             losses = losses.among(lacking[text])
             if not any(losses):
                 return
         nearest = min(lacking, key=lambda text: lacking[text].total())
-        self._hold(losses, history.since.version, compared_with=self._versions.keep(nearest))
+        self._hold(losses, version, compared_with=self._versions.keep(nearest))
 
     def _hold(self, losses: Losses, version: int, compared_with: int) -> None:
         self._journal.write(HELD, list(dict.fromkeys(self._journal.read(HELD) + losses.guards)) or None)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from typing import NamedTuple
 
-from padwork.scratchpad.merging.sides import Side, Sides
+from padwork.scratchpad.merging.sides import OURS, THEIRS, Side, Sides
 from padwork.scratchpad.names import pair_tasks
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.task import Task
@@ -43,7 +43,9 @@ def number_tasks(sides: Sides, shared_ids: Collection[str], highest: Mapping[str
     counter.count_ids(name.id for side in sides for task in side.identities.values() for name in task.names)
     new_ids = {}
     if fixed is not None:
-        new_ids = {match: match[fixed] for match in kept if match[fixed] in sides[fixed].archive.tasks}
+        archived = sides[fixed].archive.tasks.values()
+        mentioned = {task_id for task in archived for task_id in (task.id, *task.needs, *task.replaces)}
+        new_ids = {match: match[fixed] for match in kept if match[fixed] in mentioned}
     by_depth: dict[int, list[Match]] = {}
     for match in sorted(kept, key=lambda match: (not match.base, not match.ours)):
         by_depth.setdefault(match[_numbering_side(match)].count("."), []).append(match)
@@ -59,12 +61,12 @@ def number_tasks(sides: Sides, shared_ids: Collection[str], highest: Mapping[str
 
 def _numbering_side(match: Match) -> int:
     """Our id stays, unless they have renumbered the task since the base."""
-    return 2 if match.theirs and match.ours in ("", match.base) else 1
+    return THEIRS if match.theirs and match.ours in ("", match.base) else OURS
 
 
 def _number_level(level: list[Match], new_ids: dict[Match, str], counter: Plan) -> None:
     """Number tasks whose parents have their ids. The first to want an id gets it."""
-    parents = {(side, match[side]): new for match, new in new_ids.items() for side in (1, 2)}
+    parents = {(side, match[side]): new for match, new in new_ids.items() for side in (OURS, THEIRS)}
     taken = set(new_ids.values())
     displaced = []
     for match in level:
@@ -125,7 +127,7 @@ def _is_copy(sides: Sides, our_id: str, their_id: str) -> bool:
 def _kept(sides: Sides, matches: list[Match]) -> list[Match]:
     """A task that one side removed stays if the other has worked on it, or has added a task that needs it."""
     kept = {match for match in matches if not match.base or (match.ours and match.theirs)}
-    for place in (1, 2):
+    for place in (OURS, THEIRS):
         side = sides[place]
         by_id = {match[place]: match for match in matches if match[place]}
         only_here = [match for match in by_id.values() if not (match.ours and match.theirs)]

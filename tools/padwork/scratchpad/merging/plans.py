@@ -3,17 +3,18 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from padwork.scratchpad.archive import forget_copies, write_count
-from padwork.scratchpad.board import CLOSED, State
+from padwork.scratchpad.archive import write_count
+from padwork.scratchpad.board import State
+from padwork.scratchpad.merging.archives import merge_archives, stays_archived
 from padwork.scratchpad.merging.ids import Numbering, number_tasks
 from padwork.scratchpad.merging.sections import merge_text
-from padwork.scratchpad.merging.sides import PlanFiles, Side, Sides
+from padwork.scratchpad.merging.sides import OURS, THEIRS, PlanFiles, Side, Sides
 from padwork.scratchpad.merging.tasks import merge_task
-from padwork.scratchpad.merging.three_way import Chooser, merge_items, split_lines, with_markers
-from padwork.scratchpad.names import Name, former_name_entry
-from padwork.scratchpad.outline import FORMAT, MARKER, Part
+from padwork.scratchpad.merging.three_way import Chooser, merge_items, with_markers
+from padwork.scratchpad.names import Name, former_name, former_name_entry, name_of
+from padwork.scratchpad.outline import FORMAT, Part
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.reading import Guard
+from padwork.scratchpad.reading import Guard, passed_checks
 from padwork.scratchpad.requests import Request, RequestStage
 from padwork.scratchpad.task import LABELS, Task
 from padwork.scratchpad.text import first_line_ending
@@ -28,8 +29,12 @@ class Merge(NamedTuple):
     """Each task that got an id which it had on neither side, with that id."""
     conflicts: list[str]
     """What each conflict is about."""
-    unsettled: list[str]
-    """The fields of `files` that have conflict markers."""
+    choices: list[PlanFiles]
+    """If there are conflicts, the files with all of them settled our way, and their way."""
+
+    def is_unsettled(self, field: str) -> bool:
+        """Tell whether that field of `files` has conflict markers."""
+        return len({getattr(choice, field) for choice in self.choices}) > 1
 
 
 def merge_plans(
@@ -47,16 +52,16 @@ def merge_plans(
     """
     files = (base, ours, theirs)
     merge = _merge(files, shared_ids, highest, Chooser())
-    texts = merge.files
     if merge.conflicts:
-        for_theirs = _merge(files, shared_ids, highest, Chooser(takes_theirs=True))
-        texts = PlanFiles(*map(with_markers, merge.files, for_theirs.files))
-    unsettled = [field for field in PlanFiles._fields if getattr(texts, field) != getattr(merge.files, field)]
-    texts = PlanFiles(*map(_saved_like, texts, ours))
+        choices = [merge.files, _merge(files, shared_ids, highest, Chooser(takes_theirs=True)).files]
+        merge = merge._replace(files=PlanFiles(*map(with_markers, *choices)), choices=choices)
+    texts = PlanFiles(*map(_saved_like, merge.files, ours))
     fixed = _side_of_archive(files)
     if fixed is not None:
         texts = texts._replace(archive=files[fixed].archive)
-    return Merge(texts, merge.renumbered, merge.conflicts if unsettled else [], unsettled)
+    if not any(map(merge.is_unsettled, PlanFiles._fields)):  # they were about a task that is archived
+        return Merge(texts, merge.renumbered, [], [])
+    return merge._replace(files=texts)
 
 
 def _saved_like(text: str, model: str) -> str:
@@ -68,8 +73,8 @@ def _side_of_archive(files: tuple[PlanFiles, ...]) -> int | None:
     """Return the place of the side whose archive git takes without asking the driver, if it takes one."""
     base, ours, theirs = (side.archive for side in files)
     if theirs in (base, ours):
-        return 1
-    return 2 if ours == base else None
+        return OURS
+    return THEIRS if ours == base else None
 
 
 def _merge(
@@ -80,13 +85,14 @@ def _merge(
     _require_sound(read.theirs, "Their")
     fixed = _side_of_archive(files)
     numbering = number_tasks(read, read.base.tasks if shared_ids is None else shared_ids, highest, fixed)
-    former_names = _former_names(read, numbering)
+    names = _names(read, numbering)
+    moved = _moved(read, numbering)
     sides = Sides(*(side.renumbered(numbering.moves(place)) for place, side in enumerate(read)))
     kept = [numbering.new_ids[match] for match in numbering.kept]
     tasks = {task_id: merge_task(sides, task_id, chooser) for task_id in kept}
-    archive = _merge_archives(sides, tasks, chooser) if fixed is None else sides[fixed].archive
-    live = {task.id: task for task in tasks.values() if not _is_archived(sides, archive, task)}
-    archived_feedback = {entry for entry in archive.entries.values() if entry.task not in live}
+    archive = merge_archives(sides, tasks, chooser) if fixed is None else sides[fixed].archive
+    live = {task.id: task for task in tasks.values() if not stays_archived(sides, archive, task)}
+    archived_feedback = {entry for entry in archive.entries.values() if not (entry.task in live and former_name(entry))}
     guards = _merge_standing(sides, tasks, live)
     criteria = merge_items(*(side.live.criteria()[1] for side in sides))
     requests = _merge_requests(sides)
@@ -96,12 +102,8 @@ def _merge(
         _write_task(plan, task)
     _write_checks(plan, guards, criteria)
     _write_requests(plan, requests)
-    for name, task_id in former_names:
-        home = archive if fixed is None and task_id not in live else plan
-        home.note(*former_name_entry(task_id, name))
+    _write_former_names(plan, archive, names, can_write_archive=fixed is None)
     write_count(plan, len(archive.tasks))
-    had = {task_id for match in numbering.kept if (task_id := numbering.new_ids[match]) in match}
-    moved = [(name, task_id) for name, task_id in former_names if task_id not in had]
     return Merge(PlanFiles(plan.text(), archive.text()), moved, list(dict.fromkeys(chooser.conflicts)), [])
 
 
@@ -115,48 +117,34 @@ def _require_sound(side: Side, whose: str) -> None:
             raise PadError(cause, kind=ErrorKind.FAULTY_PLAN)
 
 
-def _former_names(sides: Sides, numbering: Numbering) -> list[tuple[Name, str]]:
-    """Return the names that tasks lose by this merge and that no feedback holds yet, each with the task's new id."""
-    found = []
+def _names(sides: Sides, numbering: Numbering) -> dict[str, set[Name]]:
+    """Return every name that each task has had on either side, by its new id."""
+    names: dict[str, set[Name]] = {}
     for match in numbering.kept:
-        new_id = numbering.new_ids[match]
-        present = [(sides[place], match[place]) for place in (1, 2) if match[place]]
-        names = dict.fromkeys(Name(old, side.tasks[old].title) for side, old in present if old != new_id)
-        noted = {(entry.kind, entry.text) for side, old in present for entry in side.feedback(old)} if names else set()
-        found += [(name, new_id) for name in names if former_name_entry("", name)[1:] not in noted]
-    return found
+        known = (sides[place].identities[match[place]] for place in (OURS, THEIRS) if match[place])
+        names[numbering.new_ids[match]] = {name for identity in known for name in identity.names}
+    return names
 
 
-def _merge_archives(sides: Sides, tasks: dict[str, Task], chooser: Chooser) -> Plan:
-    """Both sides have added to the archive. Of a task that both archived, one copy stays."""
-    base, ours, theirs = (side.archive for side in sides)
-    in_both = ours.tasks.keys() & theirs.tasks.keys() & tasks.keys()
-    twice = {task_id for task_id in in_both if theirs.tasks[task_id] != base.tasks.get(task_id)}
-    better_there = {
-        task_id
-        for task_id in twice
-        if ours.tasks[task_id] == base.tasks.get(task_id) or not _is_up_to_date(ours.tasks[task_id], tasks[task_id])
-    }
-    forget_copies(ours, better_there, newer=theirs)
-    forget_copies(theirs, twice - better_there, newer=ours)
-    forget_copies(base, twice & base.tasks.keys(), newer=Plan(""))
-    lines = (split_lines(archive.text() or f"{MARKER}\n") for archive in (base, ours, theirs))
-    return Plan("".join(chooser.lines("the archive", *lines)))
+def _moved(sides: Sides, numbering: Numbering) -> list[tuple[Name, str]]:
+    moved = []
+    for match in numbering.kept:
+        if numbering.new_ids[match] not in match:
+            task = sides.ours.tasks[match.ours] if match.ours else sides.theirs.tasks[match.theirs]
+            moved.append((name_of(task), numbering.new_ids[match]))
+    return moved
 
 
-def _is_archived(sides: Sides, archive: Plan, task: Task) -> bool:
-    """A task that one side archived comes back if the other has reopened or amended it."""
-    if task.id not in archive.tasks or task.state not in CLOSED:
-        return False
-    was_put_away = sides.ours.is_archived(task.id) or sides.theirs.is_archived(task.id)
-    return was_put_away and _is_up_to_date(archive.tasks[task.id], task)
-
-
-def _is_up_to_date(copy: Task, task: Task) -> bool:
-    """Tell whether a copy says all that the task does, except for which checks have been retired."""
-    has_every_check = set(task.checks) <= set(copy.checks)
-    rest = copy._replace(checks=task.checks, retired=task.retired, mark=task.mark)
-    return copy.state is task.state and has_every_check and rest == task
+def _write_former_names(plan: Plan, archive: Plan, names: dict[str, set[Name]], *, can_write_archive: bool) -> None:
+    """Note the names under other ids that no feedback holds yet. A later merge knows the task by them."""
+    noted = set(plan.entries.values())
+    noted.update(entry for entry in archive.entries.values() if entry.task not in plan.tasks)
+    for task_id in names:
+        home = archive if can_write_archive and task_id not in plan.tasks else plan
+        for name in sorted(names[task_id]):
+            entry = former_name_entry(task_id, name)
+            if name.id != task_id and entry not in noted:
+                home.note(*entry)
 
 
 def _merge_standing(sides: Sides, tasks: dict[str, Task], live: dict[str, Task]) -> list[Guard]:
@@ -167,13 +155,14 @@ def _merge_standing(sides: Sides, tasks: dict[str, Task], live: dict[str, Task])
         task = tasks.get(guard.task, Task("", ""))
         if guard.command in task.retired and guard.command not in task.checks:
             return True
-        if guard.task in live and guard.command in task.checks:
-            return any(side.is_archived(guard.task) for side in sides[1:])  # the task has come back with its check
+        if guard.task in live and guard.command in task.checks:  # the task has come back with its check
+            was_archived = sides.ours.is_archived(task.id) or sides.theirs.is_archived(task.id)
+            return was_archived or guard.command in passed_checks(task)
         if guard in in_ours and guard in in_theirs:
             return False
         holder, other = (sides.ours, sides.theirs) if guard in in_ours else (sides.theirs, sides.ours)
         was_known = not guard.task or other.tasks.get(guard.task, Task("", "")).state is State.DONE
-        return was_known and other.has_retired(guard.command, "", unknown_to=holder)
+        return was_known and other.has_retired(guard.command, "", unknown_to=(holder, sides.base))
 
     return [guard for guard in merge_items(*(side.standing for side in sides)) if not has_ended(guard)]
 

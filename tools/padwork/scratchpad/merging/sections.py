@@ -122,6 +122,9 @@ def _merge_list(
     sides: Sides, part: Part, live_ids: Collection[str], archived: Collection[Entry], chooser: Chooser
 ) -> None:
     base, ours, theirs = (_items(side.live, part) for side in sides)
+    if part is Part.FEEDBACK:  # a task that only one side has comes with all its feedback
+        one_sided = (sides.ours.tasks.keys() ^ sides.theirs.tasks.keys()).intersection(live_ids)
+        base = {block: key for block, key in base.items() if not (isinstance(key, Entry) and key.task in one_sided)}
     versions = [list(items.values()) for items in (base, ours, theirs)]
     merged = chooser.items(f'an item of "{part}"', *versions) if part in _IN_OWN_WORDS else merge_items(*versions)
     wanted = Counter(merged)

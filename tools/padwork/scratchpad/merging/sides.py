@@ -1,6 +1,7 @@
 """One side of a merge: a scratchpad with its archive, as some commit has them."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +12,10 @@ from padwork.scratchpad.reading import Entry, Guard
 from padwork.scratchpad.renumber import NewIds, carried_over, renumbered
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import code_span
+
+OURS = 1
+THEIRS = 2
+"""Places in `Sides`, and in whatever else has one value for each side."""
 
 
 class PlanFiles(NamedTuple):
@@ -57,9 +62,9 @@ class Side:
     def feedback(self, task_id: str, *kinds: str) -> set[Entry]:
         return {entry for entry in self._feedback.get(task_id, ()) if not kinds or entry.kind in kinds}
 
-    def has_retired(self, command: str, task_id: str, unknown_to: "Side") -> bool:
-        """Tell whether this side's feedback ends that check in a line which the other side has not seen."""
-        unseen = self.feedback(task_id, "retired") - unknown_to.feedback(task_id, "retired")
+    def has_retired(self, command: str, task_id: str, unknown_to: Iterable["Side"]) -> bool:
+        """Tell whether this side's feedback ends that check in a line which the other sides have not seen."""
+        unseen = self.feedback(task_id, "retired").difference(*(other.feedback(task_id) for other in unknown_to))
         return any(entry.text.startswith(f"{code_span(command)} ") for entry in unseen)
 
     def _as_it_stands(self, task: Task) -> Task:

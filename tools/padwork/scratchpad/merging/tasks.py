@@ -81,15 +81,17 @@ def _merge_title(sides: Sides, task_id: str, base: Task, chooser: Chooser) -> st
 
 
 def _was_retired(sides: Sides, task_id: str, check: str) -> bool:
-    return _has_ended(sides.ours, sides.theirs, task_id, check) or _has_ended(sides.theirs, sides.ours, task_id, check)
+    base, ours, theirs = sides
+    return _has_ended(ours, task_id, check, (base, theirs)) or _has_ended(theirs, task_id, check, (base, ours))
 
 
-def _has_ended(side: Side, other: Side, task_id: str, check: str) -> bool:
+def _has_ended(side: Side, task_id: str, check: str, others: tuple[Side, Side]) -> bool:
+    """Tell whether a side has ended the check with a command, unknown to the others."""
     task = side.tasks[task_id]
     if check in task.own_checks:
         return False
-    is_news = check in task.retired and check not in other.tasks[task_id].retired
-    return is_news or side.has_retired(check, task_id, unknown_to=other)
+    is_known = any(check in other.tasks.get(task_id, _NO_TASK).retired for other in others)
+    return (check in task.retired and not is_known) or side.has_retired(check, task_id, unknown_to=others)
 
 
 def _by_progress(sides: Sides, task_id: str) -> tuple[Side, Side]:
@@ -132,7 +134,7 @@ def _keep_guards(task: Task, side: Side, other: Side, base: Side) -> Task:
     """A check that has become a guard on one side is not ended by an edit by hand on the other."""
     were_guards = passed_checks(base.tasks.get(task.id, _NO_TASK))
     dropped = [check for check in passed_checks(side.tasks[task.id]) if check not in were_guards + task.checks]
-    kept = [check for check in dropped if not _has_ended(other, side, task.id, check)]
+    kept = [check for check in dropped if not _has_ended(other, task.id, check, (base, side))]
     return task._replace(checks=(*task.checks, *kept))
 
 
