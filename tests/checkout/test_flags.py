@@ -42,8 +42,13 @@ def test_changing_an_existing_test_file(repo, code, tests, flags):
 @pytest.mark.parametrize(("code", "flags"), [(GOOD, []), (BREAKS_B, ["tests_changed"])])
 def test_the_earlier_tests_run_through_a_command_that_padwork_does_not_know(repo, code, flags):
     work = code | {"test_app.py": case(FIRST, SECOND.replace("2", "app.B"), ADDED)}
-    checks = ("sh suite.sh", "sh suite.sh test_app.Case.test_added")
-    assert kinds(examined(repo, OLD | {"suite.sh": f"{UNITTEST} $1"}, work, *checks)) == flags
+    checks = ("sh do test", "sh do test test_app.Case.test_added")
+    assert kinds(examined(repo, OLD | {"do": f"{UNITTEST} $2"}, work, *checks)) == flags
+
+
+def test_changing_a_test_that_no_quick_check_runs(repo):
+    work = BREAKS_B | {"test_app.py": case(FIRST, SECOND.replace("2", "0"))}
+    assert kinds(examined(repo, OLD, work, "grep -q 3 app.py")) == ["tests_changed"]
 
 
 @pytest.mark.parametrize(

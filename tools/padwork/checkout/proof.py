@@ -66,7 +66,7 @@ def find_proof(trees: Trees, trials: Trials, work: Work, results: Sequence[Resul
         else:
             return Proof(kind, f"`{command}` fails without the change")
     if doubts:
-        return Proof(ProofKind.UNKNOWN, doubts[0])
+        return Proof(ProofKind.UNKNOWN, doubts[0].removesuffix("."))
     return Proof(ProofKind.NONE, "every check passes without the change")
 
 

@@ -135,7 +135,7 @@ def scratch_folder(project: Project, trees: Trees) -> Iterator[ScratchFolder]:
 def _as_storage_error() -> Iterator[None]:
     try:
         yield
-    except (OSError, sqlite3.Error) as error:
+    except (GitError, OSError, sqlite3.Error) as error:
         fix = "free some space, or set XDG_CACHE_HOME to a folder that can be written."
         raise PadError(f"The scratch folder cannot be used: {error}.", fix, ErrorKind.STORAGE) from None
 

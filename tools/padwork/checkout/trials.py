@@ -40,7 +40,7 @@ class Trials:
         """Return the result, on the tree, of a command that usually takes about that long."""
         if (tree, command) not in self._results:
             self.require_fit(command, seconds)
-            self._results[tree, command] = _in_time(self._runner_for(tree, seconds).run(command))
+            self._results[tree, command] = _in_time(self._runner_for(tree, 3 * seconds).run(command))
         return self._results[tree, command]
 
     def first_failure(self, tree: str, commands: Sequence[str]) -> Result | None:
@@ -64,6 +64,7 @@ class Trials:
             raise PadError(cause, kind=ErrorKind.REFUSED)
 
     def _runner_for(self, tree: str, seconds: float) -> Runner:
+        """Return a runner on the tree that allows each check about that long."""
         if not self._place:
             self._place = self._stack.enter_context(scratch_folder(self._project, self._trees))
         if isinstance(self._place, ScratchFolder):
@@ -73,7 +74,7 @@ class Trials:
             self._runner = self._place.switch_to(tree)
             self._tree = tree
         settings = self._runner.settings
-        limit = min(settings.check_timeout, _SPARE_SECONDS + 3 * seconds)
+        limit = min(settings.check_timeout, _SPARE_SECONDS + seconds)
         return self._runner._replace(settings=settings._replace(check_timeout=limit))
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from padwork.checkout.diff import Change
 from padwork.checkout.findings import Flag, FlagKind
 from padwork.checkout.outlines import ASSERTION, FOCUS, SKIP, TOP, Outline, matching, only_adds, short_name
-from padwork.checkout.protected import TEST_MODULE
+from padwork.checkout.protected import TEST_MODULE, is_test, matches, named_in
 from padwork.checkout.results import Result
 from padwork.checkout.scripts import SHELL_SCRIPT
 from padwork.checkout.trees import Work
@@ -25,6 +25,7 @@ _RUNNERS = (
     (rf"{_PYTHON}python[\d.]*'? -m unittest(?= |$)", r"\.py$"),
     (rf"{_NODE}(?:vitest(?: run)?|jest|mocha|node --test)(?= |$)", r"\.[cm]?[jt]sx?$"),
 )
+_SUITE = re.compile(r"\b(?:pytest|unittest|vitest|jest|mocha|rspec|phpunit|ctest|tox|nox)\b|\w (?:--)?test\b")
 _NAMED_MARK = re.compile(r"(?!pytestmark|__test__)\w+ *= *(?:pytest\.mark|unittest)\.")
 _ALWAYS_SKIPS = re.compile(r"(?:mark|unittest|it|test|describe)\.(?:skip|todo)\b|^x(?:it|test|describe)\b|#\[ignore")
 _EARLY_SUCCESS = re.compile(r"\bexit[ (]0|\|\| *(?:true|:)|set \+e")
@@ -80,11 +81,25 @@ def weakened(
         if failure and trials.first_failure(test_work.after, _as_now(failure.command, edited)):
             raise PadError(f"`{failure.command}` fails outside the checkout", kind=ErrorKind.CHECK_FAILED)
     except PadError as error:
-        text = f"existing tests changed, and their earlier version was not tried ({error.cause})"
-        return [_flag(text, altered)] if altered else []
+        return _not_tried(altered, error.cause)
     if failure:
         return [_flag("existing tests changed, and their earlier version fails on the new code", altered or edited)]
-    return []
+    untried = [file for file in altered if not any(_runs(command, file) for command in commands)]
+    return _not_tried(untried, "no quick check is known to run them")
+
+
+def _not_tried(files: Sequence[ChangedTest], cause: str) -> list[Flag]:
+    if not files:
+        return []
+    return [_flag(f"existing tests changed, and their earlier version was not tried ({cause})", files)]
+
+
+def _runs(command: str, file: ChangedTest) -> bool:
+    """Tell whether the command names the file or a folder above it, or seems to run the whole suite."""
+    words = named_in([command]) - {".", "test"}
+    if file.is_script or matches(file.old_path, words):
+        return True
+    return bool(_SUITE.search(command)) and not any(is_test(word) or is_test(f"{word}/") for word in words)
 
 
 def _as_now(command: str, files: Sequence[ChangedTest]) -> list[str]:
