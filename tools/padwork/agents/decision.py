@@ -6,7 +6,7 @@ from pydantic import create_model
 
 from padwork.agents.ask_for_json import Invalid, ModelReply, StrictModel
 from padwork.protocol import planner, rules
-from padwork.scratchpad.board import CLOSED
+from padwork.scratchpad.fields import FieldType
 from padwork.scratchpad.plan import Plan, normal_id
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import EDITABLE_FIELDS, Task
@@ -77,9 +77,27 @@ class Applied(NamedTuple):
 
 def apply(store: Store, plan: Plan, decision: Decision, seen: Plan, parent: str = "") -> Applied:
     """Within an edit, do all but the acceptances. `seen` is the plan that the model was shown."""
-    before, changes = _commands(plan), _set_sections(plan, decision, seen)
+    before = _commands(plan)
+    changes = _set_sections(plan, decision, seen)
     for check in decision.guards:
         changes += planner.add_guard(plan, check)
+    changes += _add_and_amend(store, plan, decision, seen, parent)
+    for about in decision.answer:
+        changes.append(f"Answered {rules.answer(plan, about.id, about.text).id}: {clip(about.text, 200)}")
+    for about in decision.reject:
+        changes.append(f"Rejected {rules.reject(plan, about.id, about.text).id}: {clip(about.text, 200)}")
+    changes += _drop(plan, decision)
+    for text in filter(str.strip, decision.assumptions):
+        plan.assume(text)
+        changes.append(f"Assumed: {clip(text, 500)}")
+    for text in filter(str.strip, decision.lessons):
+        if plan.learn(text):
+            changes.append(f"Lesson: {clip(text, 200)}")
+    return Applied(changes, [command for command in _commands(plan) if command not in before])
+
+
+def _add_and_amend(store: Store, plan: Plan, decision: Decision, seen: Plan, parent: str) -> list[str]:
+    changes = []
     labels: dict[str, str] = {}
     for new in decision.add:
         task = rules.add(plan, Task("", **_fields(new, labels)), parent)
@@ -90,26 +108,27 @@ def apply(store: Store, plan: Plan, decision: Decision, seen: Plan, parent: str 
         if task.id in seen.tasks:
             _require_unchanged(task.id, seen.source(task.id), plan.source(task.id))
         changes += planner.amend_task(store, plan, task.id, amendment.reason, **_fields(amendment, labels))
-    for verb, rule, said in (
-        ("Answered", rules.answer, decision.answer),
-        ("Rejected", rules.reject, decision.reject),
-        ("Dropped", rules.drop, decision.drop),
-    ):
-        changes += [f"{verb} {rule(plan, about.id, about.text).id}: {clip(about.text, 200)}" for about in said]
-    dropped = {normal_id(about.id) for about in decision.drop}
-    for task in plan.tasks.values():
-        if (stranded := dropped.intersection(task.needs)) and task.state not in CLOSED:
+    return changes
+
+
+def _drop(plan: Plan, decision: Decision) -> list[str]:
+    changes = []
+    dropped = set()
+    for about in decision.drop:
+        task = rules.drop(plan, about.id, about.text)
+        dropped.add(task.id)
+        changes.append(f"Dropped {task.id}: {clip(about.text, 200)}")
+    for task in plan.open_tasks():
+        stranded = dropped.intersection(task.needs)
+        if stranded:
             raise Invalid(f"{task.id} still needs {min(stranded)}, which you drop.", "amend its needs, or drop it too.")
-    for text in filter(str.strip, decision.assumptions):
-        plan.assume(text)
-        changes.append(f"Assumed: {clip(text, 500)}")
-    changes += [f"Lesson: {clip(text, 200)}" for text in decision.lessons if text.strip() and plan.learn(text)]
-    return Applied(changes, [command for command in _commands(plan) if command not in before])
+    return changes
 
 
 def _set_sections(plan: Plan, decision: Decision, seen: Plan) -> list[str]:
     """A reply can add to the criteria's checks, and never take one away."""
-    checks, changes = plan.criteria()[1], []
+    checks = plan.criteria()[1]
+    changes = []
     for name, part in planner.SECTIONS.items():
         if text := getattr(decision, name).strip():
             _require_unchanged(f"The {name} section", seen.prose(part), plan.prose(part))
@@ -130,7 +149,7 @@ def _require_unchanged(what: str, then: str, now: str) -> None:
 def _fields(given: NewTask | Amendment, labels: dict[str, str]) -> dict[str, Any]:
     fields = given.model_dump(exclude={"id", "reason"}, exclude_none=True)
     for name, value in fields.items():
-        if name in ("needs", "replaces"):
+        if name in EDITABLE_FIELDS and EDITABLE_FIELDS[name].type is FieldType.IDS:
             value = [labels.get(normal_id(label), normal_id(label)) for label in value if label.strip()]
         if isinstance(value, list):
             fields[name] = tuple(text.strip() for text in value if text.strip())

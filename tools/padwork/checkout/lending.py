@@ -15,8 +15,8 @@ from padwork.checkout.checks import main_checkout
 from padwork.checkout.packages import is_node_modules, is_virtualenv, link_node_modules, shadow_virtualenv
 from padwork.checkout.padwork_files import is_among, plan_paths
 from padwork.checkout.protected import TEST_CONFIG
-from padwork.checkout.snapshot import CACHES, STAND_IN_MODE
-from padwork.checkout.trees import Trees
+from padwork.checkout.snapshot import CACHES
+from padwork.checkout.trees import STAND_IN_MODE, Trees
 from padwork.workspace.git import git_paths
 from padwork.workspace.project import Project
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from padwork.checkout.findings import Proof, ProofKind
 from padwork.checkout.results import Result
-from padwork.checkout.snapshot import STAND_IN_MODE
-from padwork.checkout.trees import Trees, Work
+from padwork.checkout.trees import STAND_IN_MODE, Trees, Work
 from padwork.checkout.trials import Trials
 from padwork.workspace.errors import PadError
 

@@ -9,13 +9,11 @@ from typing import NamedTuple
 
 from padwork.checkout.padwork_files import is_among, plan_paths
 from padwork.checkout.protected import TEST_CONFIG
-from padwork.checkout.trees import Trees
+from padwork.checkout.trees import STAND_IN_MODE, Trees
 from padwork.workspace.git import GitError, git_paths, git_settings
 from padwork.workspace.project import Project
 
 HUGE = 5_000_000
-STAND_IN_MODE = "160000"
-"""A huge file or a nested repository is entered as a link to a commit, which needs no object."""
 CACHES = re.compile(
     r"(?:^|/)(?:__pycache__|\.(?:pytest|mypy|ruff|import_linter)_cache|\.hypothesis|\.tox|\.nox|\.venv|node_modules"
     r"|\.nyc_output|[^/]*\.egg-info)(?:/|$)|(?:^|/)(?:\.coverage|\.eslintcache|\.DS_Store|[^/]*\.(?:pyc|padwork-tmp))$"

@@ -23,6 +23,8 @@ NOBODY = {
     "GIT_COMMITTER_EMAIL": "padwork@localhost",
 }
 NO_FILE = "000000"
+STAND_IN_MODE = "160000"
+"""A huge file or a nested repository is entered as a link to a commit, which needs no object."""
 _SETTINGS = {
     "core.splitIndex": "false",
     "core.safecrlf": "false",
@@ -133,14 +135,35 @@ class Trees:
     def overlay(self, base: str, source: str, paths: Iterable[str]) -> str:
         """Return `base` with these paths, from the repository's top, as they are in `source`, or gone if they are."""
         different = self.differences(Work(base, source))
-        entries = [(path, different[path][1]) for path in paths if path in different]
+        entries = {path: different[path][1] for path in paths if path in different}
         if not entries:
             return base
-        with self.scratch_index() as env:
-            self.git("read-tree", base, env=env)
-            lines = "".join(f"{entry.mode} {entry.id}\t{path}\0" for path, entry in entries)
-            self.git("update-index", "-z", "--index-info", stdin=lines, env=env)
-            return self.git("write-tree", env=env)
+        return self._edited(base, entries) or self.git("mktree")
+
+    def _edited(self, tree: str, entries: Mapping[str, TreeEntry]) -> str:
+        """Return the tree with these entries set, or "" if it is then empty. Only the folders on their way are read."""
+        records = git_paths(self.layout.top, "ls-tree", tree, env=self.env) if tree else []
+        listing = {name: header for header, _, name in (record.partition("\t") for record in records)}
+        below: dict[str, dict[str, TreeEntry]] = {}
+        for path, entry in entries.items():
+            name, _, rest = path.partition("/")
+            if rest:
+                below.setdefault(name, {})[rest] = entry
+        for name, inner in below.items():
+            _, kind, earlier = listing.get(name, "0 none 0").split()
+            if folder := self._edited(earlier if kind == "tree" else "", inner):
+                listing[name] = f"040000 tree {folder}"
+            elif kind == "tree":
+                del listing[name]
+        for name, entry in entries.items():
+            if "/" in name:
+                continue
+            if entry.mode != NO_FILE:
+                listing[name] = f"{entry.mode} {'commit' if entry.mode == STAND_IN_MODE else 'blob'} {entry.id}"
+            elif " tree " not in listing.get(name, " tree "):
+                del listing[name]
+        lines = "".join(f"{header}\t{name}\0" for name, header in listing.items())
+        return self.git("mktree", "-z", "--missing", stdin=lines) if lines else ""
 
     def with_project(self, base: str, project_tree: str) -> str:
         """Return `base` with another tree in the place of the project's folder."""

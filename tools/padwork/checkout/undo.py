@@ -5,8 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from padwork.checkout.snapshot import STAND_IN_MODE
-from padwork.checkout.trees import NO_FILE, Trees, Work
+from padwork.checkout.trees import NO_FILE, STAND_IN_MODE, Trees, Work
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.text import join_some
 

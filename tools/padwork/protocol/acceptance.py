@@ -10,7 +10,7 @@ from padwork.checkout.working_files import Checked, WorkingFiles
 from padwork.protocol import attempts, rules
 from padwork.protocol.evidence import current_submission, describe_flags, evidence
 from padwork.protocol.examining import examine_task
-from padwork.protocol.guards import describe_failure, guards_for, show_failure, show_flaky, unmerged
+from padwork.protocol.guards import describe_failure, guards_for, guards_of_replaced, show_failure, show_flaky, unmerged
 from padwork.protocol.submissions import FIRST_CHECKS, SUBMISSION, note_test_counts, shrunk
 from padwork.protocol.turns import planner_step
 from padwork.scratchpad.board import FLEET, State
@@ -156,14 +156,17 @@ def record_acceptance(store: Store, plan: Plan, clearance: Clearance) -> list[st
     if not clearance.tasks:
         return []
     tasks = [rules.in_state(plan, task.id, State.REVIEW) for task in clearance.tasks]
-    has_changed = [(task.pin, task.terms) for task in tasks] != [(task.pin, task.terms) for task in clearance.tasks]
-    passed = {result.command for result in clearance.results}
-    if has_changed or guards_for(store, plan, tasks, clearance.absent).keys() - passed:
-        raise PadError("The checks changed while they ran.", "accept again.", ErrorKind.CHECKS_CHANGED)
-    replaced = {old for task in tasks for old in task.replaced}
-    ending = [guard.command for guard in plan.guards() + store.held() if guard.task in replaced] if replaced else []
+    _require_unmoved(store, plan, tasks, clearance)
+    guards_before = guards_of_replaced(store, plan, tasks)
     for task in tasks:
         accept(store, plan, task.id, clearance.notes[task.id])
     note_test_counts(store.project.journal, clearance.results, accepted=True)
-    remaining = {guard.command for guard in plan.guards()} if ending else set()
-    return [command for command in dict.fromkeys(ending) if command not in remaining]
+    remaining = {guard.command for guard in plan.guards()}
+    return [command for command in dict.fromkeys(guard.command for guard in guards_before) if command not in remaining]
+
+
+def _require_unmoved(store: Store, plan: Plan, tasks: list[Task], clearance: Clearance) -> None:
+    is_amended = any(not task.asks_the_same_as(then) for task, then in zip(tasks, clearance.tasks, strict=True))
+    passed = {result.command for result in clearance.results}
+    if is_amended or guards_for(store, plan, tasks, clearance.absent).keys() - passed:
+        raise PadError("The checks changed while they ran.", "accept again.", ErrorKind.CHECKS_CHANGED)

@@ -1,4 +1,4 @@
-"""What the Executor and the Planner are told. A brief is rebuilt from disk, and bounded whatever the size of the plan."""
+"""What the Executor and the Planner are told. A brief is rebuilt from disk, and bounded however long the plan is."""
 
 from padwork.checkout.results import durations
 from padwork.protocol import rules
@@ -7,12 +7,13 @@ from padwork.protocol.budget import Topic, fit
 from padwork.protocol.guards import guard_lines, guards_for, unmerged
 from padwork.protocol.lessons import bearing_on
 from padwork.protocol.problems import problems
-from padwork.protocol.requests import questions_for_the_user, requests_text
+from padwork.protocol.requests import audit_summary, questions_for_the_user, requests_text
 from padwork.protocol.topics import FROM_THE_PLANNER, assumptions_topic, entry_lines, paragraphs, prose_topic
 from padwork.protocol.turns import describe_audit, planner_step
 from padwork.scratchpad.board import State
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
+from padwork.scratchpad.reading import Entry
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import code_span
@@ -95,15 +96,7 @@ def planner_brief(store: Store, plan: Plan, ending: str = "", *, under: str | No
     in_run = under is not None
     absent = {} if in_run else unmerged(store.project, plan)
     tasks = [task for task in plan.tasks.values() if not under or task.id.startswith(f"{under}.")]
-    ids = {task.id for task in tasks}
-    done = {task.id for task in tasks if task.state is State.DONE}
-    entries = [entry for entry in plan.entries.values() if entry.task in ids or not (under or entry.task)]
-    handoffs = [entry for entry in entries if entry.kind == "handoff" and entry.task in done]
-    suggestions = [
-        entry for entry in entries if entry.kind == "suggestion" or (entry.kind == "note" and not entry.task)
-    ]
-    criteria, checks = plan.criteria()
-    criteria_lines = non_empty(criteria, *(f"- Check: {code_span(check)}" for check in checks))
+    suggestions, handoffs = _feedback_for_the_planner(plan, tasks, is_sub_planner=bool(under))
     board = board_lines(plan, tasks, _BOARD_LINES) or ["Empty."]
     decisions = [
         Topic("To review", [] if in_run else _reviews(store, plan, tasks), 14_000, "pad show ID"),
@@ -112,7 +105,7 @@ def planner_brief(store: Store, plan: Plan, ending: str = "", *, under: str | No
     topics = [
         Topic("Problems", [f"- {text}" for text in problems(store, plan)], 900, "pad status --all"),
         prose_topic(plan, Part.GOAL, "Goal", 1200),
-        Topic("Success criteria", criteria_lines, 700, "pad show criteria"),
+        Topic("Success criteria", _criteria(plan), 700, "pad show criteria"),
         assumptions_topic(plan),
         Topic("The audit", _audit(store, plan), 900, "pad show feedback"),
         prose_topic(plan, Part.CHALLENGES, "Key challenges", 900),
@@ -126,6 +119,29 @@ def planner_brief(store: Store, plan: Plan, ending: str = "", *, under: str | No
     ending = ending or planner_step(store, plan, absent)
     rest = fit(topics, PLANNER_BYTES - size(ending) - 10)
     return paragraphs([requests_text(store.project, plan), *fit(decisions, DECISIONS_BYTES), *rest, ending])
+
+
+def _feedback_for_the_planner(
+    plan: Plan, tasks: list[Task], *, is_sub_planner: bool
+) -> tuple[list[Entry], list[Entry]]:
+    """Return the suggestions about these tasks, and the handoffs of those that are done."""
+    states = {task.id: task.state for task in tasks}
+    suggestions = []
+    handoffs = []
+    for entry in plan.entries.values():
+        if not entry.task:
+            if entry.kind in ("suggestion", "note") and not is_sub_planner:
+                suggestions.append(entry)
+        elif entry.kind == "suggestion" and entry.task in states:
+            suggestions.append(entry)
+        elif entry.kind == "handoff" and states.get(entry.task) is State.DONE:
+            handoffs.append(entry)
+    return suggestions, handoffs
+
+
+def _criteria(plan: Plan) -> list[str]:
+    prose, checks = plan.criteria()
+    return non_empty(prose, *(f"- Check: {code_span(check)}" for check in checks))
 
 
 def _reviews(store: Store, plan: Plan, tasks: list[Task]) -> list[str]:
@@ -156,11 +172,10 @@ def _blocked(plan: Plan, tasks: list[Task]) -> list[str]:
 
 
 def _audit(store: Store, plan: Plan) -> list[str]:
-    if not any(request.audited for request in rules.open_requests(plan)):
+    if not rules.was_audited(plan):
         return []
-    summary = plan.feedback("", "audit")[-1:]
     questions = [f"For the user: {question}" for question in questions_for_the_user(plan)]
-    return [describe_audit(store, plan), *questions, *(entry.text for entry in summary)]
+    return [describe_audit(store, plan), *questions, *audit_summary(plan)]
 
 
 def _guards(store: Store, plan: Plan, absent: dict[str, str], *, in_run: bool) -> list[str]:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from padwork.workspace.text import clip, non_empty, size
+from padwork.workspace.text import clip, size
 
 _WORTH_SHOWING = 150
+_NOTICE_BYTES = 50
 
 
 class Topic(NamedTuple):
@@ -21,7 +22,7 @@ class Topic(NamedTuple):
 
 
 def fit(topics: Sequence[Topic], budget: int) -> list[str]:
-    """Each topic's text: with a blank line after each, at most `budget` in all. Earlier topics get the spare bytes."""
+    """Return each topic's text, within `budget` bytes in all. Earlier topics get the bytes that are to spare."""
     scale = min(1, budget / (sum(topic.share for topic in topics if topic.items) or 1))
     texts = [_render(topic, int(topic.share * scale)) for topic in topics]
     for index, topic in enumerate(topics):
@@ -35,23 +36,28 @@ def _render(topic: Topic, room: int) -> str:
     if not topic.items:
         return ""
     head = f"## {topic.title}"
-    kept, cut = _take(topic, room - size(head) - 2)
-    if cut or len(kept) < len(topic.items):
-        kept, cut = _take(topic, room - size(head) - 2 - size(topic.more) - 50)
-        left = len(topic.items) - len(kept)
-        which = "earlier" if topic.latest else "more"
-        what = " and ".join(non_empty(cut and "the rest of that", left and f"{left} {which}"))
-        return "\n".join([head, *kept, f"(Left out: {what}. `{topic.more}`)"])
-    return "\n".join([head, *kept])
+    room -= size(head) + 2
+    if sum(size(item) + 1 for item in topic.items) <= room:
+        return "\n".join([head, *topic.items])
+    kept, is_last_cut = _take(topic, room - size(topic.more) - _NOTICE_BYTES)
+    left_out = []
+    if is_last_cut:
+        left_out.append("the rest of that")
+    if len(kept) < len(topic.items):
+        left_out.append(f"{len(topic.items) - len(kept)} {'earlier' if topic.latest else 'more'}")
+    if topic.latest:
+        kept.reverse()
+    return "\n".join([head, *kept, f"(Left out: {' and '.join(left_out)}. `{topic.more}`)"])
 
 
 def _take(topic: Topic, room: int) -> tuple[list[str], bool]:
-    kept, cut = [], False
+    """Return the items that fit, most important first, and whether the last of them had to be cut."""
+    kept: list[str] = []
     for item in reversed(topic.items) if topic.latest else topic.items:
         if size(item) + 1 > room:
-            if cut := room > _WORTH_SHOWING:
-                kept.append(clip(item, room - 1))
-            break
+            if room <= _WORTH_SHOWING:
+                break
+            return [*kept, clip(item, room - 1)], True
         kept.append(item)
         room -= size(item) + 1
-    return kept[::-1] if topic.latest else kept, cut
+    return kept, False

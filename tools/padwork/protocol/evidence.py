@@ -8,6 +8,7 @@ from padwork.checkout.findings import Flag, FlagKind, Proof, ProofKind
 from padwork.checkout.protected import is_protected, named_in
 from padwork.checkout.trees import Trees
 from padwork.protocol import attempts
+from padwork.protocol.guards import guards_of_replaced
 from padwork.protocol.submissions import FIRST_CHECKS, SUBMISSION, Submission
 from padwork.scratchpad.board import State
 from padwork.scratchpad.plan import Plan
@@ -85,10 +86,9 @@ def _about_the_work(task: Task, submission: Submission) -> Iterator[Flag]:
 def _about_the_plan(store: Store, plan: Plan, task: Task) -> Iterator[Flag]:
     if task.state is State.REVIEW and task.mark.state is not State.REVIEW:
         yield Flag(FlagKind.TICKED_BY_HAND, "it was ticked without being submitted")
-    if task.replaced:
-        for guard in plan.guards() + store.held():
-            if guard.task in task.replaced and guard.command not in task.checks:
-                yield Flag(FlagKind.ENDS_GUARD, f"it ends the guard {code_span(guard.command)} of {guard.task}")
+    for guard in guards_of_replaced(store, plan, [task]):
+        if guard.command not in task.checks:
+            yield Flag(FlagKind.ENDS_GUARD, f"it ends the guard {code_span(guard.command)} of {guard.task}")
     first = store.project.journal.read(FIRST_CHECKS.of(task.id))
     if not first:
         return

@@ -61,6 +61,12 @@ def guards_for(store: Store, plan: Plan, tasks: Iterable[Task] = (), absent: Col
     return in_force(standing_guards(store, plan, absent), tasks)
 
 
+def guards_of_replaced(store: Store, plan: Plan, tasks: Iterable[Task]) -> list[Guard]:
+    """Return the guards of the tasks that these tasks replace."""
+    replaced = {old for task in tasks for old in task.replaced}
+    return [guard for guard in plan.guards() + store.held() if guard.task in replaced] if replaced else []
+
+
 def describe_failure(plan: Plan, result: Result, guards: Guards, own: Collection[str] = ()) -> str:
     """Return what follows the command in a line about its failure."""
     verb = "could not run" if result.could_not_run else "failed"

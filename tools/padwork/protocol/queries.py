@@ -123,7 +123,8 @@ def restore(store: Store, version: int = 0) -> Reply:
 
 
 def versions(store: Store) -> Reply:
-    kept, rows = Versions(store.project), []
+    kept = Versions(store.project)
+    rows = []
     for version, at in kept.times()[-20:]:
         plan = Plan(kept.text(version))
         rows.append({"version": version, "at": _when(at), "tasks": len(plan.tasks), "lessons": len(plan.lessons)})

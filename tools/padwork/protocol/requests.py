@@ -169,6 +169,11 @@ def questions_for_the_user(plan: Plan) -> list[str]:
     return questions
 
 
+def audit_summary(plan: Plan) -> list[str]:
+    """Return what the Judge said that it tried, if an open request has had its audit."""
+    return [entry.text for entry in plan.feedback("", "audit")[-1:]] if rules.was_audited(plan) else []
+
+
 def for_the_user(plan: Plan) -> list[str]:
     """Return what is put to the user at the go-ahead and at the end."""
     lines = []

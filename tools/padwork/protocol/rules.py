@@ -125,13 +125,16 @@ def _require_tasks(plan: Plan, ids: Collection[str]) -> None:
 
 
 def _refuse_circle(plan: Plan, task: Task) -> None:
-    seen, ahead = set(), list(task.needs)
+    seen = set()
+    ahead = list(task.needs)
     while ahead:
-        if (task_id := ahead.pop()) == task.id:
+        task_id = ahead.pop()
+        if task_id == task.id:
             raise PadError(
                 f"{task.id} would wait for itself through its needs.", "leave out one of them.", ErrorKind.BAD_INPUT
             )
-        if task_id not in seen and (need := plan.tasks.get(task_id)) and need.state not in CLOSED:
+        need = plan.tasks.get(task_id)
+        if need and need.state not in CLOSED and task_id not in seen:
             seen.add(task_id)
             ahead += [*need.needs, *(child.id for child in children(plan, need))]
 
@@ -250,6 +253,11 @@ def _retire_from(plan: Plan, before: Task, command: str, reason: str) -> None:
 
 def open_requests(plan: Plan) -> list[Request]:
     return [request for request in plan.requests.values() if request.stage is not RequestStage.CLOSED]
+
+
+def was_audited(plan: Plan) -> bool:
+    """Tell whether an open request has had its audit."""
+    return any(request.audited for request in open_requests(plan))
 
 
 def requests_at(plan: Plan, *stages: RequestStage) -> list[Request]:

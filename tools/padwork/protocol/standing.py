@@ -40,19 +40,26 @@ def standing(store: Store, plan: Plan, absent: Mapping[str, str] | None = None) 
         return Standing(Outcome.WORKING, f"a run is going on {run.branch} ({tally(plan.tasks.values())}).", waiting)
     if turn.step is Step.NOTHING:
         return Standing(Outcome.COMPLETE, "no task is open, and `pad verify` passed when it last ran.", turn)
-    if run and not run.ended:
-        resume = Turn(Role.USER, Step.RESUME_RUN)
+    if run and (after_the_run := _after_a_run(run, turn)):
+        return after_the_run
+    is_with_others = turn.step in (Step.WAIT_FOR_FLEET, Step.WAIT_FOR_WORKTREES)
+    if is_with_others or (turn.step is Step.WORK and rules.current(plan)):
+        return Standing(Outcome.WORKING, _why(store, plan, turn), turn)
+    return Standing(Outcome.NOT_COMPLETE, _why(store, plan, turn), turn)
+
+
+def _after_a_run(run: RunState, turn: Turn) -> Standing | None:
+    """Return None when the way that the run ended no longer explains where the work stands."""
+    resume = Turn(Role.USER, Step.RESUME_RUN)
+    if not run.ended:
         return Standing(Outcome.NOT_COMPLETE, f"the run on {run.branch} died before it could finish.", resume)
-    if run and run.done and turn.step is Step.MERGE:
+    if run.done and turn.step is Step.MERGE:
         return Standing(Outcome.COMPLETE, f"the run finished, and its work waits on {run.branch}.", turn)
-    if run and not run.done and turn.step is not Step.FIX_FAILURE:
-        if turn.step not in (Step.UNBLOCK, Step.REVIEW, Step.CORRECT_NEEDS):
-            turn = Turn(Role.USER, Step.RESUME_RUN)
-        return Standing(Outcome.NOT_COMPLETE, f"the run stopped. {clip(one_line(run.why), 400)}", turn)
-    is_working = turn.step in (Step.WAIT_FOR_FLEET, Step.WAIT_FOR_WORKTREES) or (
-        turn.step is Step.WORK and bool(rules.current(plan))
-    )
-    return Standing(Outcome.WORKING if is_working else Outcome.NOT_COMPLETE, _why(store, plan, turn), turn)
+    if run.done or turn.step is Step.FIX_FAILURE:
+        return None
+    needs_a_person = turn.step in (Step.UNBLOCK, Step.REVIEW, Step.CORRECT_NEEDS)
+    why = f"the run stopped. {clip(one_line(run.why), 400)}"
+    return Standing(Outcome.NOT_COMPLETE, why, turn if needs_a_person else resume)
 
 
 def latest_run(store: Store) -> RunState | None:

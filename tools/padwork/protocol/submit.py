@@ -111,7 +111,7 @@ def _refuse_unseen_amendment(store: Store, task: Task) -> None:
 
 def _require_unchanged(store: Store, plan: Plan, task: Task) -> None:
     present = _require_pin(in_progress_here(store, plan, task.id))
-    if (present.pin, present.terms) != (task.pin, task.terms):
+    if not present.asks_the_same_as(task):
         fix = "`pad start` shows the task; then submit again."
         raise PadError(f"{task.id} was changed while its checks ran.", fix, ErrorKind.CHECKS_CHANGED)
 

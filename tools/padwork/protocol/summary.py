@@ -4,7 +4,7 @@ import re
 
 from padwork.protocol import rules
 from padwork.protocol.evidence import evidence
-from padwork.protocol.requests import questions_for_the_user, words_of
+from padwork.protocol.requests import audit_summary, questions_for_the_user, words_of
 from padwork.protocol.standing import standing
 from padwork.protocol.turns import describe_audit
 from padwork.scratchpad.board import State
@@ -24,31 +24,31 @@ _MARKUP = re.compile(r"(?P<code>(?<!`)`[^`]+`(?!`))|(?P<mention>[@#](?=\w))|[\\`
 def summary(store: Store) -> Reply:
     plan = store.read()
     tasks = [task for task in plan.tasks.values() if task.state is not State.DROPPED]
-    requests = [request for request in rules.open_requests(plan) if request.path]
-    asked = [
-        f"> {_as_text(clip(words_of(store.project, request), 1500))}\n\n{code_span(request.path)}"
-        for request in requests
-    ]
-    suggestions = [entry for entry in plan.entries.values() if entry.kind == "suggestion"]
-    audits = plan.feedback("", "audit")[-1:] if any(request.audited for request in requests) else []
+    suggestions = [entry.text for entry in plan.entries.values() if entry.kind == "suggestion"]
+    outcome = [str(standing(store, plan)), describe_audit(store, plan), *audit_summary(plan)]
     sections = {
-        "Goal": [_as_text(plan.prose(Part.GOAL))],
-        "Request": asked,
-        "Outcome": [
-            _as_text(str(standing(store, plan))),
-            describe_audit(store, plan),
-            *(_as_text(e.text) for e in audits),
-        ],
-        "Assumptions": [_list(list(plan.assumptions.values()))],
-        "Questions": [_list(questions_for_the_user(plan))],
-        "Noticed and left alone": [_list([entry.text for entry in suggestions])],
-        "Tasks": ["\n".join(_task_item(store, plan, task) for task in tasks)],
+        "Goal": _as_text(plan.prose(Part.GOAL)),
+        "Request": _requests(store, plan),
+        "Outcome": _as_text(" ".join(outcome)),
+        "Assumptions": _list(list(plan.assumptions.values())),
+        "Questions": _list(questions_for_the_user(plan)),
+        "Noticed and left alone": _list(suggestions),
+        "Tasks": "\n".join(_task_item(store, plan, task) for task in tasks),
     }
-    parts = ["\n\n".join([f"## {title}", *non_empty(*texts)]) for title, texts in sections.items() if any(texts)]
+    parts = [f"## {title}\n\n{body}" for title, body in sections.items() if body]
     text = redact("\n\n".join(parts))
     if clip(text, _MOST_BYTES) != text:
         text = clip(text, _MOST_BYTES).rpartition("\n")[0] + "\n\nThe list is cut here. The scratchpad has the rest."
     return Reply(text, {"markdown": text})
+
+
+def _requests(store: Store, plan: Plan) -> str:
+    parts = []
+    for request in rules.open_requests(plan):
+        if request.path:
+            parts.append(f"> {_as_text(clip(words_of(store.project, request), 1500))}")
+            parts.append(code_span(request.path))
+    return "\n\n".join(parts)
 
 
 def _task_item(store: Store, plan: Plan, task: Task) -> str:

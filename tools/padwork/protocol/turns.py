@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Mapping
 from enum import StrEnum
+from itertools import islice
 from typing import NamedTuple
 
 from padwork.protocol import rules
 from padwork.protocol.guards import unmerged
-from padwork.scratchpad.board import FLEET, State
+from padwork.scratchpad.board import State
 from padwork.scratchpad.other_worktrees import held_elsewhere
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
@@ -96,21 +97,26 @@ VERIFICATION: Fact[Verification | None] = Fact("verification", None, Verificatio
 
 def next_turn(store: Store, plan: Plan, absent: Mapping[str, str] | None = None) -> Turn:
     """`absent` defaults to the tasks that this checkout has not merged. Finding those may run git."""
-    open_tasks = plan.open_tasks()
-    in_review = [task for task in open_tasks if task.state is State.REVIEW]
-    if unfinished := [task for task in open_tasks if task.state is not State.REVIEW]:
-        return _turn_with_work_left(plan, unfinished, in_review, held_elsewhere(store.project, plan))
+    by_state: dict[State, list[Task]] = {state: [] for state in State}
+    for task in plan.tasks.values():
+        by_state[task.state].append(task)
+    if by_state[State.TODO] or by_state[State.DOING] or by_state[State.BLOCKED]:
+        return _turn_with_work_left(plan, by_state, held_elsewhere(store.project, plan))
     if rules.requests_at(plan, RequestStage.NEW):
         return Turn(Role.PLANNER, Step.PLAN)
     if absent is None:
         absent = unmerged(store.project, plan)
-    for task_id, branch in absent.items():
-        if plan.tasks[task_id].state is State.DONE:
-            return Turn(Role.USER, Step.MERGE, (branch,))
+    for task in by_state[State.DONE]:
+        if task.id in absent:
+            return Turn(Role.USER, Step.MERGE, (absent[task.id],))
+    return _closing_turn(store, plan, by_state[State.REVIEW], can_audit=not absent)
+
+
+def _closing_turn(store: Store, plan: Plan, in_review: list[Task], *, can_audit: bool) -> Turn:
     verification = current_verification(store, plan)
     if verification and verification.complete:
         return Turn(Role.NOBODY, Step.NOTHING)
-    if is_audit_due(store, plan) and not absent:
+    if can_audit and is_audit_due(store, plan):
         return Turn(Role.JUDGE, Step.AUDIT)
     if in_review:
         return Turn(Role.PLANNER, Step.REVIEW, _ids(in_review))
@@ -121,26 +127,26 @@ def next_turn(store: Store, plan: Plan, absent: Mapping[str, str] | None = None)
     return Turn(Role.PLANNER, Step.VERIFY)
 
 
-def _turn_with_work_left(plan: Plan, unfinished: list[Task], in_review: list[Task], elsewhere: Collection[str]) -> Turn:
-    held = [task for task in unfinished if task.id in elsewhere]
-    unfinished = [task for task in unfinished if task.id not in elsewhere]
-    if blocked := [task for task in unfinished if task.state is State.BLOCKED]:
-        return Turn(Role.PLANNER, Step.UNBLOCK, _ids(blocked))
-    if in_progress := [task for task in rules.current(plan) if task.state is State.DOING and task.id not in elsewhere]:
-        return Turn(Role.EXECUTOR, Step.WORK, _ids(in_progress[:1]))
-    if flagged := [task for task in in_review if not rules.is_cleanly_submitted(task)]:
-        return Turn(Role.PLANNER, Step.REVIEW, _ids(flagged))
-    if ready := next((task for task in unfinished if rules.is_ready(plan, task)), None):
-        return Turn(Role.EXECUTOR, Step.WORK, (ready.id,))
-    if with_a_run := [task for task in unfinished if task.mark.is_with_a_run]:
-        return Turn(Role.NOBODY, Step.WAIT_FOR_RUN, _ids(with_a_run))
-    if with_the_fleet := [task for task in unfinished if task.mark.branch == FLEET]:
-        return Turn(Role.NOBODY, Step.WAIT_FOR_FLEET, _ids(with_the_fleet))
-    if in_review:
-        return Turn(Role.PLANNER, Step.REVIEW, _ids(in_review))
-    if held:
-        return Turn(Role.NOBODY, Step.WAIT_FOR_WORKTREES, _ids(held))
-    return Turn(Role.PLANNER, Step.CORRECT_NEEDS, _ids(unfinished))
+def _turn_with_work_left(plan: Plan, by_state: Mapping[State, list[Task]], elsewhere: Collection[str]) -> Turn:
+    """Take the first of these turns that has a task. What other worktrees hold is not this checkout's to do."""
+    blocked = [task for task in by_state[State.BLOCKED] if task.id not in elsewhere]
+    doing = [task for task in by_state[State.DOING] if task.id not in elsewhere]
+    ready = (task for task in by_state[State.TODO] if task.id not in elsewhere and rules.is_ready(plan, task))
+    in_review = by_state[State.REVIEW]
+    turns = [
+        (Role.PLANNER, Step.UNBLOCK, blocked),
+        (Role.EXECUTOR, Step.WORK, [task for task in doing if not task.mark.branch][:1]),
+        (Role.PLANNER, Step.REVIEW, [task for task in in_review if not rules.is_cleanly_submitted(task)]),
+        (Role.EXECUTOR, Step.WORK, list(islice(ready, 1))),
+        (Role.NOBODY, Step.WAIT_FOR_RUN, [task for task in doing if task.mark.is_with_a_run]),
+        (Role.NOBODY, Step.WAIT_FOR_FLEET, doing),
+        (Role.PLANNER, Step.REVIEW, in_review),
+        (Role.NOBODY, Step.WAIT_FOR_WORKTREES, [plan.tasks[task_id] for task_id in elsewhere]),
+    ]
+    for role, step, tasks in turns:
+        if tasks:
+            return Turn(role, step, _ids(tasks))
+    return Turn(Role.PLANNER, Step.CORRECT_NEEDS, _ids(by_state[State.TODO]))
 
 
 def _ids(tasks: list[Task]) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """`pad verify`, the only thing that says that the goal is complete, and `pad check`, its quick relative."""
 
 import time
+from typing import NamedTuple
 
 from padwork.checkout.batch import Outcome
 from padwork.checkout.results import Result
@@ -11,15 +12,32 @@ from padwork.protocol.guards import Guards, describe_failure, guards_for, show_f
 from padwork.protocol.requests import for_the_user
 from padwork.protocol.turns import VERIFICATION, Verification, describe_audit, next_turn
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.requests import RequestStage
+from padwork.scratchpad.requests import Request, RequestStage
 from padwork.scratchpad.store import Store, refuse_faults, refuse_unattended
 from padwork.scratchpad.versions import digest
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.reply import Reply
-from padwork.workspace.text import clip, counted, join_some, non_empty
+from padwork.workspace.text import clip, counted, join_some
 
 _LINES_SHOWN = 30
 _OUTPUTS_SHOWN = 3
+
+
+class _Verdict(NamedTuple):
+    commands: list[str]
+    failures: list[Result]
+    flaky: list[str]
+    open_ids: list[str]
+    unmet: list[Request]
+    """The requests for which no work has been accepted."""
+
+    @property
+    def is_complete(self) -> bool:
+        return not (self.failures or self.open_ids or self.unmet)
+
+    @property
+    def score(self) -> str:
+        return f"{len(self.commands) - len(self.failures)} of {len(self.commands)} checks passed"
 
 
 def check(store: Store) -> Reply:
@@ -56,48 +74,62 @@ def verify(store: Store) -> Reply:
     files = WorkingFiles(store.project)
     now = files.snapshot()
     outcomes = files.check_each_alone(now, commands)
-    failures = [outcome.failure for outcome in outcomes if outcome.failure]
-    flaky = [command for outcome in outcomes for command in outcome.flaky]
-    open_ids = list(dict.fromkeys([*(task.id for task in plan.open_tasks()), *absent]))
-    unmet = [request.first_words for request in rules.requests_at(plan, RequestStage.NEW, RequestStage.STARTED)]
-    is_complete = not (failures or open_ids or unmet)
+    verdict = _Verdict(
+        commands=commands,
+        failures=[outcome.failure for outcome in outcomes if outcome.failure],
+        flaky=[command for outcome in outcomes for command in outcome.flaky],
+        open_ids=list(dict.fromkeys([*(task.id for task in plan.open_tasks()), *absent])),
+        unmet=rules.requests_at(plan, RequestStage.NEW, RequestStage.STARTED),
+    )
+    _remember(store, plan, verdict)
     unverified = [line.strip().removeprefix("- ") for line in prose.splitlines() if line.strip()]
-    score = f"{len(commands) - len(failures)} of {len(commands)} checks passed"
-    journal = store.project.journal
-    journal.record("verified", text=score)
-    failed = [failure.command for failure in failures]
-    journal.write(VERIFICATION, Verification(digest(plan.text()), failed, is_complete, time.time()))
-
-    lines = [*show_flaky(flaky), *_failure_lines(plan, guards, failures)]
+    lines = [*show_flaky(verdict.flaky), *_failure_lines(plan, guards, verdict.failures)]
     lines += [f"Unverified (prose, so judge it yourself): {clip(text, 300)}" for text in unverified[:_LINES_SHOWN]]
-    uncommitted = find_uncommitted(files, now, commands) if is_complete else Uncommitted([], False)
+    uncommitted = Uncommitted([], are_needed=False)
+    if verdict.is_complete:
+        uncommitted = find_uncommitted(files, now, commands)
+        lines += _complete_lines(store, plan, verdict, uncommitted)
+    else:
+        lines += [_why_not_complete(verdict), f"Next: {next_turn(store, plan, absent)}"]
+    data = {
+        "passed": not verdict.failures,
+        "complete": verdict.is_complete,
+        "open": verdict.open_ids,
+        "flaky": verdict.flaky,
+        "checks": commands,
+        "failures": [failure._asdict() for failure in verdict.failures],
+        "unverified": unverified,
+        "uncommitted": uncommitted.paths,
+        "uncommitted_needed": uncommitted.are_needed,
+        "audited": rules.was_audited(plan),
+    }
+    return Reply("\n".join(lines), data, ok=verdict.is_complete)
+
+
+def _remember(store: Store, plan: Plan, verdict: _Verdict) -> None:
+    failed = [failure.command for failure in verdict.failures]
+    journal = store.project.journal
+    journal.record("verified", text=verdict.score)
+    journal.write(VERIFICATION, Verification(digest(plan.text()), failed, verdict.is_complete, time.time()))
+
+
+def _complete_lines(store: Store, plan: Plan, verdict: _Verdict, uncommitted: Uncommitted) -> list[str]:
+    lines = []
     if uncommitted.are_needed:
         lines.append(f"The checks pass only thanks to files that are not committed: {join_some(uncommitted.paths)}.")
     elif uncommitted.paths:
         lines.append(f"The checks ran with changes that are not committed: {join_some(uncommitted.paths)}.")
-    if is_complete:
-        lines += [f"The goal is complete: {score}, and no task is open. {describe_audit(store, plan)}".strip()]
-        lines += [*for_the_user(plan), "Next: tell the user."]
-    else:
-        reasons = non_empty(
-            score,
-            open_ids and f"open or unmerged: {join_some(open_ids)}",
-            unmet and f'no work has been accepted for "{unmet[-1]}"',
-        )
-        lines += [f"Not complete: {'; '.join(reasons)}.", f"Next: {next_turn(store, plan, absent)}"]
-    data = {
-        "passed": not failures,
-        "complete": is_complete,
-        "open": open_ids,
-        "flaky": flaky,
-        "checks": commands,
-        "failures": [failure._asdict() for failure in failures],
-        "unverified": unverified,
-        "uncommitted": uncommitted.paths,
-        "uncommitted_needed": uncommitted.are_needed,
-        "audited": any(request.audited for request in rules.open_requests(plan)),
-    }
-    return Reply("\n".join(lines), data, ok=is_complete)
+    lines.append(f"The goal is complete: {verdict.score}, and no task is open. {describe_audit(store, plan)}".strip())
+    return [*lines, *for_the_user(plan), "Next: tell the user."]
+
+
+def _why_not_complete(verdict: _Verdict) -> str:
+    reasons = [verdict.score]
+    if verdict.open_ids:
+        reasons.append(f"open or unmerged: {join_some(verdict.open_ids)}")
+    if verdict.unmet:
+        reasons.append(f'no work has been accepted for "{verdict.unmet[-1].first_words}"')
+    return f"Not complete: {'; '.join(reasons)}."
 
 
 def _failure_lines(plan: Plan, guards: Guards, failures: list[Result]) -> list[str]:

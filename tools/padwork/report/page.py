@@ -9,7 +9,7 @@ from pathlib import Path
 
 from padwork.llm import spend
 from padwork.protocol import rules
-from padwork.protocol.requests import words_of
+from padwork.protocol.requests import audit_summary, words_of
 from padwork.protocol.standing import Outcome
 from padwork.protocol.turns import describe_audit
 from padwork.report import cards
@@ -164,9 +164,7 @@ def _request(sources: Sources) -> Content:
     if plan.assumptions:
         drawn += [tag("h3", "Assumptions"), tag("ol", [tag("li", said(text)) for text in plan.assumptions.values()])]
     if audit := describe_audit(sources.store, plan):
-        was_audited = any(request.audited for request in rules.open_requests(plan))
-        summaries = plan.feedback("", "audit")[-1:] if was_audited else []
-        drawn += [tag("h3", "Audit"), tag("p", audit), [said(entry.text) for entry in summaries]]
+        drawn += [tag("h3", "Audit"), tag("p", audit), [said(text) for text in audit_summary(plan)]]
     return drawn
 
 

@@ -67,6 +67,10 @@ class Task(NamedTuple):
         words = (re.sub(r"[\s*_\\]", "", text) for text in self.done_when)
         return _digest("terms", "", tuple(words)) if self.done_when else ""
 
+    def asks_the_same_as(self, other: "Task") -> bool:
+        """Tell whether the two have the same checks and the same `Done when`."""
+        return self.pin == other.pin and self.terms == other.terms
+
     @property
     def state(self) -> State:
         """The board's word, corrected for edits by hand.

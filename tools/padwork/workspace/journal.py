@@ -163,25 +163,6 @@ class Journal:
     def forget_all(self, family: Fact[Any]) -> None:
         self.sql("DELETE FROM facts WHERE key >= ? AND key < ?", *_key_range(family.key))
 
-    def get(self, key: str, default: Any = None) -> Any:
-        rows = self.sql("SELECT value FROM facts WHERE key = ?", key)
-        return json.loads(rows[0][0]) if rows else default
-
-    def put(self, key: str, value: object) -> None:
-        """Remember a JSON value; None forgets it."""
-        if value is None:
-            self.sql("DELETE FROM facts WHERE key = ?", key)
-        else:
-            self.sql("INSERT OR REPLACE INTO facts VALUES (?, ?)", key, json.dumps(value))
-
-    def under(self, prefix: str) -> dict[str, Any]:
-        """Every value whose key starts so, by the rest of its key."""
-        rows = self.sql("SELECT key, value FROM facts WHERE key >= ? AND key < ?", prefix, prefix + "\U0010ffff")
-        return {key.removeprefix(prefix): json.loads(value) for key, value in rows}
-
-    def forget(self, prefix: str) -> None:
-        self.sql("DELETE FROM facts WHERE key >= ? AND key < ?", prefix, prefix + "\U0010ffff")
-
 
 def _storable(text: str) -> str:
     """Replace the lone surrogates that undecodable bytes leave in a text, which SQLite refuses."""
