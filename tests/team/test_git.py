@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from padwork.scratchpad.archive import archive_finished
 from padwork.scratchpad.merging import driver
 from padwork.workspace.project import Project
 from tests.protocol.story import done, started, submitted
+from tests.rig import PAD, need
 from tests.team.clones import add, at, clone, edit, finish, pad, plan_of, try_git, use_driver, worktree
 
 
@@ -69,6 +71,18 @@ def test_a_worktree_writes_nothing_outside_itself(repo):
     pad(other, "add", "Two")
     pad(other, "start")
     assert files() == before
+
+
+def test_worktrees_take_turns_where_each_can_write_only_itself(repo):
+    sandbox = [need("bwrap"), "--ro-bind", "/", "/", "--dev", "/dev"]
+    if subprocess.run([*sandbox, "true"], capture_output=True).returncode:
+        pytest.skip("this system does not allow bwrap")
+    edit(repo, lambda plan: [add(plan, name) for name in "abcd"])
+    repo.commit()
+    roots = [worktree(repo, f"w{number}").root for number in range(4)]
+    commands = [[*sandbox, "--bind", root, root, "--chdir", root, *PAD, "start", "--json"] for root in roots]
+    starts = [subprocess.Popen(command, stdout=subprocess.PIPE) for command in commands]
+    assert sorted(json.loads(start.communicate()[0])["id"] for start in starts) == ["T1", "T2", "T3", "T4"]
 
 
 def test_a_task_is_held_through_review_and_the_archive_until_it_is_sent_back(repo):

@@ -164,7 +164,14 @@ def _merge_standing(sides: Sides, tasks: dict[str, Task], live: dict[str, Task])
         was_known = not guard.task or other.tasks.get(guard.task, Task("", "")).state is State.DONE
         return was_known and other.has_retired(guard.command, "", unknown_to=(holder, sides.base))
 
-    return [guard for guard in merge_items(*(side.standing for side in sides)) if not has_ended(guard)]
+    guards = [guard for guard in merge_items(*(side.standing for side in sides)) if not has_ended(guard)]
+    for task in tasks.values():
+        leaves_the_board = task.id not in live and any(
+            task.id in side.live.tasks for side in (sides.ours, sides.theirs)
+        )
+        if leaves_the_board:
+            guards += [Guard(check, task.id) for check in passed_checks(task)]
+    return list(dict.fromkeys(guards))
 
 
 def _merge_requests(sides: Sides) -> list[Request]:

@@ -26,16 +26,19 @@ def merge_task(sides: Sides, task_id: str, chooser: Chooser) -> Task:
     task = _keep_guards(task, ahead, behind, sides.base)
     task = _keep_guards(task, behind, ahead, sides.base)
     if ours.state is theirs.state and task.pin == behind.tasks[task_id].pin != ahead.tasks[task_id].pin:
-        ahead, behind = behind, ahead
-    base_mark = sides.base.tasks.get(task_id, _NO_TASK).mark
+        ahead, behind = behind, ahead  # both have come as far, but only one with these very checks
     mark = _vouched_for(task, ahead, behind)
-    extra = merge_items(base_mark.extra, ours.mark.extra, theirs.mark.extra)
-    task = task._replace(mark=mark._replace(reopened=max(ours.mark.reopened, theirs.mark.reopened), extra=tuple(extra)))
-    if ours.mark.reopened == theirs.mark.reopened:
-        task = task._replace(mark=task.mark._replace(failed=max(ours.mark.failed, theirs.mark.failed)))
+    task = task._replace(mark=_with_counts(mark, sides.base.tasks.get(task_id, _NO_TASK).mark, ours.mark, theirs.mark))
     if task.state is State.DONE and State.DONE not in (ours.state, theirs.state):
         return task._replace(mark=task.mark._replace(stamp=VOID))
     return task
+
+
+def _with_counts(mark: Mark, base: Mark, ours: Mark, theirs: Mark) -> Mark:
+    """A merge resets no count of attempts, and keeps the details that people added to the line."""
+    reopened, failed = max((ours.reopened, ours.failed), (theirs.reopened, theirs.failed))
+    extra = merge_items(base.extra, ours.extra, theirs.extra)
+    return mark._replace(reopened=reopened, failed=failed, extra=tuple(extra))
 
 
 def latest_common(sides: Sides, task_id: str) -> Side:
@@ -143,19 +146,17 @@ def _vouched_for(task: Task, ahead: Side, behind: Side) -> Mark:
     old = ahead.tasks[task.id]
     if task.pin == old.pin:
         return old.mark
+    mark = carried_over(old.mark, old, task)
     only_lost_retired = set(task.checks) <= set(old.checks) <= {*task.checks, *task.retired}
     if only_lost_retired and (task.once, task.replaces) == (old.once, old.replaces):
-        return carried_over(old.mark, old, task)
-    mark = carried_over(old.mark, old, task)
+        return mark
     was_amended = behind.feedback(task.id, "amended") - ahead.feedback(task.id, "amended")
     if not was_amended and mark.pin == task.pin:
         mark = mark._replace(pin=old.pin)  # so the Planner is asked to confirm the edit
     if not has_passed(old):
         return mark
     passed = passed_checks(old) + passed_checks(behind.tasks[task.id])
-    untried = tuple(check_digest(check) for check in task.checks if check not in passed)
+    mark = mark._replace(untried=tuple(check_digest(check) for check in task.checks if check not in passed))
     if old.state is State.DONE:
-        mark = mark._replace(state=State.REVIEW, ticked=False, pin=task.pin)
-    if old.state is State.TODO:
-        mark = mark._replace(state=State.TODO, ticked=False)
-    return mark._replace(stamp="" if mark.state is not State.DONE else mark.stamp, proof="", untried=untried)
+        mark = mark._replace(pin=task.pin)
+    return mark._replace(state=old.state if old.state is State.TODO else State.REVIEW, ticked=False, stamp="", proof="")
