@@ -57,6 +57,7 @@ def facts_of(plan, archive):
     done = {task.files[0]: {*task.checks, *task.retired} for task in tasks.values() if task.state is State.DONE}
     assert all(task.mark.pin in ("", task.pin) for task in tasks.values())
     assert all(task.state is task.mark.state for task in tasks.values())
+    assert all(task.title in "".join(plan.board[task.id].lines) for task in plan.tasks.values())
     return Facts(said, set(guards), retired, done)
 
 

@@ -16,7 +16,8 @@ def merge_archives(sides: Sides, tasks: dict[str, Task], chooser: Chooser) -> Pl
     base, ours, theirs = (side.archive for side in sides)
     wanted = Counter(ours.entries.values()) | Counter(theirs.entries.values())
     in_both = ours.tasks.keys() & theirs.tasks.keys() & tasks.keys()
-    twice = {task_id for task_id in in_both if theirs.tasks[task_id] != base.tasks.get(task_id)}
+    has_news = {entry.task for entry in set(theirs.entries.values()).difference(base.entries.values())}
+    twice = {task_id for task_id in in_both if task_id in has_news or theirs.tasks[task_id] != base.tasks.get(task_id)}
     better_there = {
         task_id
         for task_id in twice

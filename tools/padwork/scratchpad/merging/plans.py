@@ -9,7 +9,7 @@ from padwork.scratchpad.merging.archives import merge_archives, stays_archived
 from padwork.scratchpad.merging.ids import Numbering, number_tasks
 from padwork.scratchpad.merging.sections import merge_text
 from padwork.scratchpad.merging.sides import OURS, THEIRS, PlanFiles, Side, Sides
-from padwork.scratchpad.merging.tasks import merge_task
+from padwork.scratchpad.merging.tasks import merge_task, title_conflict
 from padwork.scratchpad.merging.three_way import Chooser, merge_items, with_markers
 from padwork.scratchpad.names import Name, former_name, former_name_entry, name_of
 from padwork.scratchpad.outline import FORMAT, Part
@@ -99,10 +99,11 @@ def _merge(
 
     plan = Plan(merge_text(sides, live, archived_feedback, chooser))
     for task in live.values():
-        _write_task(plan, task)
+        _write_task(plan, task, sides.ours.tasks.get(task.id, task).title)
     _write_checks(plan, guards, criteria)
     _write_requests(plan, requests)
-    _write_former_names(plan, archive, names, can_write_archive=fixed is None)
+    former_names = {task.id: _former(names[task.id], task, chooser) for task in tasks.values()}
+    _write_former_names(plan, archive, former_names, can_write_archive=fixed is None)
     write_count(plan, len(archive.tasks))
     return Merge(PlanFiles(plan.text(), archive.text()), moved, list(dict.fromkeys(chooser.conflicts)), [])
 
@@ -126,6 +127,13 @@ def _names(sides: Sides, numbering: Numbering) -> dict[str, set[Name]]:
     return names
 
 
+def _former(names: set[Name], task: Task, chooser: Chooser) -> set[Name]:
+    """Return the names that the task no longer has. A title that is still in dispute is not one of them."""
+    if title_conflict(task.id) in chooser.conflicts:
+        return {name for name in names if name.id != task.id}
+    return names - {name_of(task)}
+
+
 def _moved(sides: Sides, numbering: Numbering) -> list[tuple[Name, str]]:
     moved = []
     for match in numbering.kept:
@@ -136,14 +144,14 @@ def _moved(sides: Sides, numbering: Numbering) -> list[tuple[Name, str]]:
 
 
 def _write_former_names(plan: Plan, archive: Plan, names: dict[str, set[Name]], *, can_write_archive: bool) -> None:
-    """Note the names under other ids that no feedback holds yet. A later merge knows the task by them."""
+    """Note the names that no feedback holds yet. A later merge knows the task by them."""
     noted = set(plan.entries.values())
     noted.update(entry for entry in archive.entries.values() if entry.task not in plan.tasks)
     for task_id in names:
         home = archive if can_write_archive and task_id not in plan.tasks else plan
         for name in sorted(names[task_id]):
             entry = former_name_entry(task_id, name)
-            if name.id != task_id and entry not in noted:
+            if entry not in noted:
                 home.note(*entry)
 
 
@@ -190,14 +198,13 @@ def _key(request: Request) -> str:
     return request.path or request.first_words
 
 
-def _write_task(plan: Plan, task: Task) -> None:
+def _write_task(plan: Plan, task: Task, title_on_board: str) -> None:
     written = plan.tasks[task.id]
-    if written == task:
-        return
-    plan.change(task.id, **{name: getattr(task, name) for name in LABELS})
+    if written != task:
+        plan.change(task.id, **{name: getattr(task, name) for name in LABELS})
     if written.title != task.title:
         plan.retitle(task.id, task.title)
-    if written.mark != task.mark or task.id not in plan.board:
+    if written.mark != task.mark or title_on_board != task.title or task.id not in plan.board:
         plan.mark(task.id, **task.mark._asdict())
 
 

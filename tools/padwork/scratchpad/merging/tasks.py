@@ -80,7 +80,11 @@ def _merge_title(sides: Sides, task_id: str, base: Task, chooser: Chooser) -> st
         return ours
     if any(name.title == ours for name in sides.theirs.identities[task_id].names):
         return theirs
-    return chooser.choose(f"{task_id}'s title", ours, theirs)
+    return chooser.choose(title_conflict(task_id), ours, theirs)
+
+
+def title_conflict(task_id: str) -> str:
+    return f"{task_id}'s title"
 
 
 def _was_retired(sides: Sides, task_id: str, check: str) -> bool:
