@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from padwork.scratchpad.board import Mark, State
+from padwork.scratchpad.names import retired_check
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Entry, Guard
 from padwork.scratchpad.requests import Request, RequestStage
 from padwork.scratchpad.task import Task
-from padwork.scratchpad.text import code_span
 from padwork.workspace.text import counted, join_some
 
 PROGRESS = {State.TODO: 0, State.DOING: 1, State.BLOCKED: 1, State.REVIEW: 2, State.DONE: 3, State.DROPPED: 3}
@@ -83,20 +83,16 @@ def unexplained(losses: Losses, old: Plan, new: Plan) -> Losses:
     """Leave out what a merge may have brought: the work of a command, with the feedback that the command leaves."""
     known = set(old.entries.values())
     news = [entry for source in (new, new.archived) for entry in source.entries.values() if entry not in known]
-    retirements = [entry.text for entry in news if entry.kind == "retired"]
+    retired = {retired_check(entry) for entry in news}
     sent_back = {entry.task for entry in news if entry.kind in _SETBACKS}
     finished = [task for task in (*new.tasks.values(), *new.archived.tasks.values()) if task.state is State.DONE]
     replaced = {old_id for task in finished for old_id in task.replaced}
     paths = {request.path for request in new.requests.values()}
-
-    def is_retired(command: str) -> bool:
-        return any(text.startswith(code_span(command)) for text in retirements)
-
     guards = [guard for guard in losses.guards if guard.task not in sent_back | replaced]
     return losses._replace(
         states=[task_id for task_id in losses.states if task_id not in sent_back],
-        guards=[guard for guard in guards if not is_retired(guard.command)],
-        criteria=[check for check in losses.criteria if not is_retired(check)],
+        guards=[guard for guard in guards if guard.command not in retired],
+        criteria=[check for check in losses.criteria if check not in retired],
         requests=[request for request in losses.requests if request.path or "" not in paths],
         assumptions=losses.assumptions if len(new.assumptions) < len(old.assumptions) else [],
     )
@@ -140,7 +136,8 @@ def _went_back(old: Task, new: Task) -> bool:
         return False
     if new.mark.failed < old.mark.failed or new.mark.reopened < old.mark.reopened:
         return True
-    if old.mark.state is new.mark.state and any(getattr(old.mark, n) and not getattr(new.mark, n) for n in FINDINGS):
+    has_lost_a_finding = any(getattr(old.mark, name) and not getattr(new.mark, name) for name in FINDINGS)
+    if has_lost_a_finding and old.mark.state is new.mark.state:
         return True
     was_unblocked = old.state is State.BLOCKED and new.state is not State.BLOCKED
     return was_unblocked or PROGRESS[new.state] < PROGRESS[old.state]

@@ -35,6 +35,12 @@ def former_name(entry: Entry) -> Name | None:
     return Name(found[1], found[2]) if found else None
 
 
+def retired_check(entry: Entry) -> str:
+    """Return the check that a line of feedback ends, or "" if it ends none."""
+    found = _CHECK.match(entry.text) if entry.kind == "retired" else None
+    return found["code"].strip() if found else ""
+
+
 class Identity(NamedTuple):
     """What a task is known by. Two people may give one id and one title to different tasks, so a name is not enough."""
 
@@ -54,8 +60,8 @@ def identities(*readings: Reading) -> dict[str, Identity]:
     for entry in (entry for reading in readings for entry in reading.entries.values() if entry.task in found):
         if former := former_name(entry):
             found[entry.task].names.add(former)
-        elif entry.kind == "retired" and (check := _CHECK.match(entry.text)):
-            found[entry.task].checks.add(check["code"].strip())
+        elif check := retired_check(entry):
+            found[entry.task].checks.add(check)
     return found
 
 

@@ -4,17 +4,17 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from padwork.scratchpad.archive import write_count
-from padwork.scratchpad.board import State
 from padwork.scratchpad.merging.archives import merge_archives, stays_archived
 from padwork.scratchpad.merging.ids import Numbering, number_tasks
 from padwork.scratchpad.merging.sections import merge_text
 from padwork.scratchpad.merging.sides import OURS, THEIRS, PlanFiles, Side, Sides
+from padwork.scratchpad.merging.standing import merge_standing
 from padwork.scratchpad.merging.tasks import merge_task, title_conflict
 from padwork.scratchpad.merging.three_way import Chooser, merge_items, with_markers
 from padwork.scratchpad.names import Name, former_name, former_name_entry, name_of
 from padwork.scratchpad.outline import FORMAT, Part
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.reading import Guard, passed_checks
+from padwork.scratchpad.reading import Guard
 from padwork.scratchpad.requests import Request, RequestStage
 from padwork.scratchpad.task import LABELS, Task
 from padwork.scratchpad.text import first_line_ending
@@ -93,7 +93,7 @@ def _merge(
     archive = merge_archives(sides, tasks, chooser) if fixed is None else sides[fixed].archive
     live = {task.id: task for task in tasks.values() if not stays_archived(sides, archive, task)}
     archived_feedback = {entry for entry in archive.entries.values() if not (entry.task in live and former_name(entry))}
-    guards = _merge_standing(sides, tasks, live)
+    guards = merge_standing(sides, tasks, live)
     criteria = merge_items(*(side.live.criteria()[1] for side in sides))
     requests = _merge_requests(sides)
 
@@ -153,33 +153,6 @@ def _write_former_names(plan: Plan, archive: Plan, names: dict[str, set[Name]], 
             entry = former_name_entry(task_id, name)
             if entry not in noted:
                 home.note(*entry)
-
-
-def _merge_standing(sides: Sides, tasks: dict[str, Task], live: dict[str, Task]) -> list[Guard]:
-    in_ours = set(sides.ours.standing)
-    in_theirs = set(sides.theirs.standing)
-
-    def has_ended(guard: Guard) -> bool:
-        task = tasks.get(guard.task, Task("", ""))
-        if guard.command in task.retired and guard.command not in task.checks:
-            return True
-        if guard.task in live and guard.command in task.checks:  # the task has come back with its check
-            was_archived = sides.ours.is_archived(task.id) or sides.theirs.is_archived(task.id)
-            return was_archived or guard.command in passed_checks(task)
-        if guard in in_ours and guard in in_theirs:
-            return False
-        holder, other = (sides.ours, sides.theirs) if guard in in_ours else (sides.theirs, sides.ours)
-        was_known = not guard.task or other.tasks.get(guard.task, Task("", "")).state is State.DONE
-        return was_known and other.has_retired(guard.command, "", unknown_to=(holder, sides.base))
-
-    guards = [guard for guard in merge_items(*(side.standing for side in sides)) if not has_ended(guard)]
-    for task in tasks.values():
-        leaves_the_board = task.id not in live and any(
-            task.id in side.live.tasks for side in (sides.ours, sides.theirs)
-        )
-        if leaves_the_board:
-            guards += [Guard(check, task.id) for check in passed_checks(task)]
-    return list(dict.fromkeys(guards))
 
 
 def _merge_requests(sides: Sides) -> list[Request]:

@@ -6,12 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from padwork.scratchpad.board import State
-from padwork.scratchpad.names import Identity, identities
+from padwork.scratchpad.names import Identity, identities, retired_check
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Entry, Guard
 from padwork.scratchpad.renumber import NewIds, carried_over, renumbered
 from padwork.scratchpad.task import Task
-from padwork.scratchpad.text import code_span
 
 OURS = 1
 THEIRS = 2
@@ -64,13 +63,21 @@ class Side:
 
     def has_retired(self, command: str, task_id: str, unknown_to: Iterable["Side"]) -> bool:
         """Tell whether this side's feedback ends that check in a line which the other sides have not seen."""
-        unseen = self.feedback(task_id, "retired").difference(*(other.feedback(task_id) for other in unknown_to))
-        return any(entry.text.startswith(f"{code_span(command)} ") for entry in unseen)
+        entries = self._retirements.get((task_id, command), set())
+        return bool(entries.difference(*(other._retirements.get((task_id, command), ()) for other in unknown_to)))
+
+    @cached_property
+    def _retirements(self) -> dict[tuple[str, str], set[Entry]]:
+        found: dict[tuple[str, str], set[Entry]] = {}
+        for entry in (entry for entries in self._feedback.values() for entry in entries):
+            if check := retired_check(entry):
+                found.setdefault((entry.task, check), set()).add(entry)
+        return found
 
     def _as_it_stands(self, task: Task) -> Task:
         """The archive is not edited when a guard ends, so only the Standing Checks show which checks are left."""
         ended = tuple(
-            check for check in task.checks if not self._protecting.intersection({(check, task.id), (check, "")})
+            check for check in task.checks if self._in_force.isdisjoint([Guard(check, task.id), Guard(check)])
         )
         if task.state is not State.DONE or not ended:
             return task
@@ -79,7 +86,7 @@ class Side:
         return now._replace(mark=carried_over(task.mark, task, now))
 
     @cached_property
-    def _protecting(self) -> set[tuple[str, str]]:
+    def _in_force(self) -> set[Guard]:
         return set(self.standing)
 
 

@@ -68,6 +68,8 @@ def _merge_fields(sides: Sides, task_id: str, chooser: Chooser) -> Task:
             values[name] = tuple(merge_items(*versions))
     for name in CHECKS:
         values[name] = tuple(check for check in values[name] if not _was_retired(sides, task_id, check))
+    retired = (check for check in ours.retired + theirs.retired if check not in values["checks"])
+    values["retired"] = tuple(dict.fromkeys([*values["retired"], *retired]))
     return ours._replace(**values)
 
 
