@@ -11,6 +11,7 @@ from padwork.scratchpad.outline import MARKER, TEMPLATE, Part
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Guard
 from padwork.scratchpad.requests import Request, RequestStage
+from padwork.workspace.errors import ErrorKind, PadError
 from tests.team.clones import add, finish
 
 EMPTY = PlanFiles(TEMPLATE)
@@ -168,6 +169,20 @@ def test_two_edits_of_one_text_leave_both_between_markers_and_merge_the_rest(old
     assert len(merge.conflicts) == 1 and merge.is_unsettled("scratchpad")
     assert text.index("<<<<<<<") < text.index("our words") < text.index("=======") < text.index("their words")
     assert "### T2 Make b" in text and "### T3 Make c" in text
+
+
+@pytest.mark.parametrize("text", ["", "# My plan\n", TEMPLATE.replace("format 1", "format 99"), TEMPLATE + "```\n"])
+def test_a_side_that_is_no_sound_plan_is_refused(text):
+    base = after(EMPTY, adds("a"))
+    with pytest.raises(PadError) as refusal:
+        merge_plans(base, after(base, adds("b")), PlanFiles(text))
+    assert refusal.value.kind is ErrorKind.FAULTY_PLAN
+
+
+def test_their_lessons_stay_lessons_when_they_also_add_a_section():
+    theirs = after(EMPTY, lambda plan: plan.learn("Theirs."), ("## Assumptions", "## Links\nOne.\n\n## Assumptions"))
+    plan = merged(EMPTY, after(EMPTY, lambda plan: plan.learn("Ours.")), theirs)
+    assert plan.lessons == ["Ours.", "Theirs."] and plan.text().endswith("## Links\nOne.\n")
 
 
 def test_our_line_endings_and_mark_stay():

@@ -110,8 +110,8 @@ def _merge(
 
 def _require_sound(side: Side, whose: str) -> None:
     text = side.live.text()
-    if not is_converted(text) or format_of(text) > FORMAT:
-        raise PadError(f"{whose} scratchpad is not in this Padwork's format.", kind=ErrorKind.FAULTY_PLAN)
+    if not text.strip() or not is_converted(text) or format_of(text) > FORMAT:
+        raise PadError(f"{whose} scratchpad is empty, or not in this Padwork's format.", kind=ErrorKind.FAULTY_PLAN)
     for fault in side.live.faults:
         if fault.fatal:
             cause = f"{whose} scratchpad has a fault on line {fault.line}: {fault.text}."

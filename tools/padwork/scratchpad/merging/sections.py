@@ -29,9 +29,9 @@ def merge_text(sides: Sides, live_ids: Collection[str], archived: Collection[Ent
     for task_id in live_ids:
         if task_id in sides.ours.live.tasks and task_id in sides.theirs.tasks:
             _merge_task_text(sides, task_id, chooser)
-    _merge_prose(sides, chooser)
     for part in _LISTS:
         _merge_list(sides, part, live_ids, archived, chooser)
+    _merge_prose(sides, chooser)  # last, since a section that it adds ends the file
     return sides.ours.live.text()
 
 
