@@ -104,6 +104,13 @@ def test_a_task_accepted_here_and_given_a_check_there_is_in_review_and_that_chec
     assert plan.tasks["T1"].state is State.REVIEW and plan.guards() == [("test -f a", "T1")]
 
 
+def test_a_check_that_both_sides_added_is_a_guard_if_one_has_accepted_it():
+    base = after(EMPTY, adds("a"), finishes("T1"))
+    theirs = after(base, lambda plan: rules.amend(plan, "T1", "more", checks=("test -f a", "test -s a")))
+    plan = merged(base, after(theirs, lambda plan: rules.accept(plan, "T1")), theirs)
+    assert plan.tasks["T1"].state is State.DONE and len(plan.guards()) == 2
+
+
 def test_a_check_edited_by_hand_there_ends_no_guard_and_earns_no_pin():
     base = after(EMPTY, adds("a"), adds("b"))
     ours = after(base, finishes("T1"), lambda plan: rules.claim(plan, "T2"))

@@ -55,7 +55,8 @@ def facts_of(plan, archive):
     assert len(guards) == len(set(guards))
     retired = {entry.text.split("`")[1] for entry in entries if entry.kind == "retired"}
     done = {task.files[0]: {*task.checks, *task.retired} for task in tasks.values() if task.state is State.DONE}
-    assert all(task.mark.pin in ("", task.pin) for task in tasks.values())
+    amended = {entry.task for entry in entries if entry.kind == "amended"}  # a pick may leave an amendment behind
+    assert all(task.mark.pin in ("", task.pin) for task in tasks.values() if task.id not in amended)
     assert all(task.state is task.mark.state for task in tasks.values())
     assert all(task.title in "".join(plan.board[task.id].lines) for task in plan.tasks.values())
     return Facts(said, set(guards), retired, done)

@@ -28,6 +28,8 @@ def merge_task(sides: Sides, task_id: str, chooser: Chooser) -> Task:
     if ours.state is theirs.state and task.pin == behind.tasks[task_id].pin != ahead.tasks[task_id].pin:
         ahead, behind = behind, ahead  # both have come as far, but only one with these very checks
     mark = _vouched_for(task, ahead, behind)
+    passed = {check_digest(check) for check in passed_checks(ours) + passed_checks(theirs)}
+    mark = mark._replace(untried=tuple(digest for digest in mark.untried if digest not in passed))
     task = task._replace(mark=_with_counts(mark, sides.base.tasks.get(task_id, _NO_TASK).mark, ours.mark, theirs.mark))
     if task.state is State.DONE and State.DONE not in (ours.state, theirs.state):
         return task._replace(mark=task.mark._replace(stamp=VOID))
@@ -90,11 +92,12 @@ def title_conflict(task_id: str) -> str:
 
 
 def _was_retired(sides: Sides, task_id: str, check: str) -> bool:
+    """A cherry-pick's base may hold a retirement that is not being picked, so only their later ones count."""
     base, ours, theirs = sides
-    return _has_ended(ours, task_id, check, (base, theirs)) or _has_ended(theirs, task_id, check, (base, ours))
+    return _has_ended(ours, task_id, check, (theirs,)) or _has_ended(theirs, task_id, check, (base, ours))
 
 
-def _has_ended(side: Side, task_id: str, check: str, others: tuple[Side, Side]) -> bool:
+def _has_ended(side: Side, task_id: str, check: str, others: tuple[Side, ...]) -> bool:
     """Tell whether a side has ended the check with a command, unknown to the others."""
     task = side.tasks[task_id]
     if check in task.own_checks:
@@ -110,7 +113,7 @@ def _by_progress(sides: Sides, task_id: str) -> tuple[Side, Side]:
         if _has_sent_back(side, other, base, task_id):
             return side, other
     for side, other in ((ours, theirs), (theirs, ours)):
-        if task_id in base.tasks and _progress(other.tasks[task_id]) == _progress(base.tasks[task_id]):
+        if task_id in base.tasks and not _has_moved(base.tasks[task_id], other.tasks[task_id]):
             return side, other
     if _rank(theirs.tasks[task_id]) > _rank(ours.tasks[task_id]):
         return theirs, ours
@@ -127,9 +130,10 @@ def _has_sent_back(side: Side, other: Side, base: Side, task_id: str) -> bool:
     return has_seen_it and (was_reopened or bool(setbacks))
 
 
-def _progress(task: Task) -> Mark:
-    """Return the mark less its digests, which change when a check is retired."""
-    return carried_over(task.mark, task, _NO_TASK)
+def _has_moved(before: Task, now: Task) -> bool:
+    """Retiring a check changes the digests on the line, and is no move. Passing a new check is one."""
+    has_passed_more = not set(passed_checks(now)) <= set(passed_checks(before))
+    return has_passed_more or carried_over(now.mark, now, before) != before.mark
 
 
 def _rank(task: Task) -> tuple[bool, int, int, int]:
@@ -161,8 +165,7 @@ def _vouched_for(task: Task, ahead: Side, behind: Side) -> Mark:
         mark = mark._replace(pin=old.pin)  # so the Planner is asked to confirm the edit
     if not has_passed(old):
         return mark
-    passed = passed_checks(old) + passed_checks(behind.tasks[task.id])
-    mark = mark._replace(untried=tuple(check_digest(check) for check in task.checks if check not in passed))
+    mark = mark._replace(untried=tuple(check_digest(check) for check in task.checks if check not in passed_checks(old)))
     if old.state is State.DONE:
         mark = mark._replace(pin=task.pin)
     return mark._replace(state=old.state if old.state is State.TODO else State.REVIEW, ticked=False, stamp="", proof="")
