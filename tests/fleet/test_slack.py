@@ -174,7 +174,7 @@ def test_slack_being_down_does_not_stop_the_board_or_lose_a_request(world, slack
     slack.ask("Round the totals")
     world.fault = lambda request: fault if request.to_slack else None
     assert [problem.kind for _, problem in world.run_tick().problems] == [kind]
-    assert len(world.workers(issue)) == 1 and sum(request.to_slack for request in world.requests) == 1
+    assert len(world.workers(issue)) == 1 and sum(request.to_slack for request in world.requests) <= 3
     world.fail("conversations.history", (*TOO_MANY, {"Retry-After": 7}))
     world.tick()
     assert len(world.github.issues) == 2 and 7 in world.sleeps
@@ -340,3 +340,26 @@ def test_a_request_that_cannot_be_a_ticket_is_told_so_once_and_holds_up_no_other
     world.tick()
     assert slack_requests_of_a_quiet_tick(world) == 2
     assert (len(slack.heard(request)), len(world.github.issues)) == (1, 1)
+
+
+def test_an_edited_request_that_could_not_be_filed_is_found_again_pages_back(world, slack):
+    slack.largest_page = 2
+    edited = slack.ask("Round the totals")
+    for number in range(4):
+        slack.say(f"Lunch? {number}")
+    slack.ask("Export the refunds")
+    slack.edit(edited, f"<@{BOT}> Round all the totals")
+    world.fault = lambda request: DROP if request.name == "Create" and "Round" in str(request.body) else None
+    world.run_tick()
+    world.fault = lambda request: None
+    world.tick()
+    assert [issue["title"] for issue in world.github.issues.values()] == ["Export the refunds", "Round all the totals"]
+
+
+def test_requests_past_the_limit_of_one_tick_wait_for_the_next(world, slack, monkeypatch):
+    monkeypatch.setattr("padwork.fleet.slack.channel.MAX_REQUESTS", 2)
+    for number in range(3):
+        slack.ask(f"Fix bug {number}")
+    for filed in (2, 3):
+        world.tick()
+        assert len(world.github.issues) == filed

@@ -73,14 +73,16 @@ def _take_requests(desk: Desk, threads: dict[Ticket, SlackThread]) -> None:
             continue
         left_over.append(message)
         if taken == MAX_REQUESTS:
-            break
+            continue
         with desk.outcome.alone(None):
             if ticket := _take(desk, message):
                 tickets.append(ticket)
                 taken += 1
             left_over.pop()
     if left_over:
-        messages = [message for message in messages if moment(message.changed_at) < moment(left_over[0].changed_at)]
+        # By when it was written, however lately it was edited: the next tick must page back as far as that.
+        oldest = min(moment(message.ts) for message in left_over)
+        messages = [message for message in messages if moment(message.changed_at) < oldest]
     if tickets and messages and is_worth_a_bookmark:
         desk.remember(max(tickets, key=lambda ticket: ticket.number), channel_read_to=messages[-1].changed_at)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from http.client import HTTPException
 from typing import Any, NamedTuple
 
-from padwork.fleet.service import LONGEST_WAIT, Json, Refused, Unavailable, wait_out_limit
+from padwork.fleet.service import LONGEST_WAIT, TRIES, Json, Refused, Unavailable, wait_out_limit
 from padwork.fleet.slack.text import to_slack
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.secrets import redact
@@ -19,6 +19,7 @@ LARGEST_PAGE = 999
 _CHANNEL_HELP = f"invite the bot to the channel, and check that `slack_channel` in {SETTINGS_FILE} is the channel's id."
 _KEY_ERRORS = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "missing_scope")
 _CHANNEL_ERRORS = ("channel_not_found", "not_in_channel", "is_archived")
+_PASSING_ERRORS = ("internal_error", "fatal_error", "service_unavailable", "request_timeout", "ratelimited")
 _SUBTYPES_WITH_WORDS = (None, "file_share", "thread_broadcast")
 
 
@@ -87,11 +88,22 @@ class Slack:
     def _pages(self, method: Callable[..., Any], **arguments: object) -> Iterator[list[SlackMessage]]:
         cursor = None
         while True:
-            reply = self._call(method, channel=self.channel, cursor=cursor, **arguments)
+            reply = self._read(method, channel=self.channel, cursor=cursor, **arguments)
             yield [_message(data) for data in reply["messages"]]
             cursor = (reply.get("response_metadata") or {}).get("next_cursor")
             if not cursor:
                 return
+
+    def _read(self, method: Callable[..., Any], **arguments: object) -> Json:
+        """Try again after a passing fault of Slack's, so that one bad page does not undo a long read."""
+        for tries in range(1, TRIES):
+            try:
+                return self._call(method, **arguments)
+            except Refused as error:
+                if error.code not in _PASSING_ERRORS:
+                    raise
+                self._sleep(tries)
+        return self._call(method, **arguments)
 
     def _call(self, method: Callable[..., Any], **arguments: object) -> Json:
         from slack_sdk.errors import SlackApiError, SlackClientError
