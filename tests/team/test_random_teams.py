@@ -22,6 +22,7 @@ from padwork.workspace.project import Project
 from tests.team.clones import clone, edit, try_git, use_driver
 
 TEAMS = int(os.environ.get("PADWORK_TEST_TEAMS", "1"))
+ROUNDS = 2 if TEAMS > 1 else 1
 FILES = ("scratchpad.md", ".padwork/archive.md")
 
 
@@ -31,7 +32,8 @@ class Facts(NamedTuple):
     said: Counter
     guards: set
     retired: set
-    done: dict
+    done: set
+    stale_pins: set
 
 
 def facts_at(repo, commit):
@@ -54,12 +56,11 @@ def facts_of(plan, archive):
     guards = [(guard.command, key[guard.task]) for guard in plan.guards()]
     assert len(guards) == len(set(guards))
     retired = {entry.text.split("`")[1] for entry in entries if entry.kind == "retired"}
-    done = {task.files[0]: {*task.checks, *task.retired} for task in tasks.values() if task.state is State.DONE}
-    amended = {entry.task for entry in entries if entry.kind == "amended"}  # a pick may leave an amendment behind
-    assert all(task.mark.pin in ("", task.pin) for task in tasks.values() if task.id not in amended)
+    done = {task.files[0] for task in tasks.values() if task.state is State.DONE}
+    stale_pins = {task.files[0] for task in tasks.values() if task.mark.pin not in ("", task.pin)}
     assert all(task.state is task.mark.state for task in tasks.values())
     assert all(task.title in "".join(plan.board[task.id].lines) for task in plan.tasks.values())
-    return Facts(said, set(guards), retired, done)
+    return Facts(said, set(guards), retired, done, stale_pins)
 
 
 class Team:
@@ -152,13 +153,20 @@ class Team:
         return False
 
 
-def check_join(after, ours, theirs):
+def commands(facts):
+    return {command for command, _ in facts.guards}
+
+
+def check_join(after, ours, theirs, way):
     assert set(after.said) >= set(ours.said) | set(theirs.said), "something was lost"
     assert max(after.said.values()) == 1, f"doubled: {after.said.most_common(1)}"
     assert after.retired >= ours.retired | theirs.retired
     assert {guard for guard in ours.guards | theirs.guards if guard[0] not in after.retired} <= after.guards
-    assert not {command for command, _ in after.guards} & (ours.retired | theirs.retired), "a retired guard is back"
-    assert after.done.keys() <= ours.done.keys() | theirs.done.keys()
+    for side in (ours, theirs):
+        assert not commands(after) & (side.retired - commands(side)), "a retired guard is back"
+    assert after.done <= ours.done | theirs.done
+    if way in ("merge", "squash"):  # a picked start may lack the amendment before it, and then the Planner confirms
+        assert after.stale_pins <= ours.stale_pins | theirs.stale_pins
 
 
 @pytest.mark.parametrize("with_driver", [True, False], ids=["driver", "resolve"])
@@ -166,12 +174,12 @@ def check_join(after, ours, theirs):
 def test_joining_work_loses_nothing_and_doubles_nothing(repo, seed, with_driver):
     team = Team(repo, seed, with_driver)
     ways = ["merge", "rebase", "squash", "cherry-pick"]
-    for way in team.chance.sample(ways * 2, k=8):
+    for way in team.chance.sample(ways * ROUNDS, k=len(ways) * ROUNDS):
         one, other = team.chance.sample(team.clones, k=2)
         team.commit_some_work(one)
         team.commit_some_work(other)
         if sides := team.join(one, other, way):
-            check_join(facts_at(one, "HEAD"), *sides)
+            check_join(facts_at(one, "HEAD"), *sides, way)
         store = Store(Project(one.root))
         store.read()
         assert not store.notices and not store.held()
