@@ -127,13 +127,8 @@ class Worktree:
     def reset(self, commit: str) -> None:
         """Make the files those of a fresh clone of `commit`, plus what `setup` and `copy` give it."""
         with self._family.checking_out:
-            try:
-                if not (self.top / ".git").is_file():
-                    self._make(commit)
-                self._check_out(commit)
-            except GitError:
+            if not self._reuse(commit):
                 self._make(commit)
-                self._check_out(commit)
             self._submodules = submodules.fill(self.top, self._family.top)
         self._set_up()
 
@@ -148,6 +143,17 @@ class Worktree:
         """Delete the files, so that the next `reset` starts from nothing and runs `setup` again."""
         shutil.rmtree(self.top, ignore_errors=True)
 
+    def _reuse(self, commit: str) -> bool:
+        """Return False if the folder is not there, or an agent has damaged it."""
+        if not (self.top / ".git").is_file():
+            return False
+        try:
+            self._check_out(commit)
+            self._clean()
+        except GitError:
+            return False
+        return True
+
     def _make(self, commit: str) -> None:
         flags = ("--quiet", "--detach", "--no-checkout")
         with self._family.registering:
@@ -156,10 +162,10 @@ class Worktree:
             git(self._project.root, "worktree", "add", *flags, str(self.top), commit, env=git_settings(_SETTINGS))
         self._set_up_for = ""
         self._setup_files = set()
+        self._check_out(commit)
 
     def _check_out(self, commit: str) -> None:
         self.git("checkout", "-q", "-f", "--detach", "--ignore-other-worktrees", "--no-recurse-submodules", commit)
-        self._clean()
 
     def _clean(self) -> None:
         self.git("clean", "-qffdx", *(f"--exclude=/{_as_pattern(path)}" for path in self._setup_files))

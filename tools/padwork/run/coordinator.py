@@ -61,11 +61,13 @@ def run_goal(project: Project, options: Options, view: View, open_pool: OpenPool
         preflight.allow_many_files()
         worktrees = Worktrees(project, "run")
         worktrees.clear()
-        cleanup.callback(worktrees.clear)
         pool = open_pool(worktrees, view.say) if open_pool else LocalPool(worktrees)
         cleanup.callback(pool.close)
         run, identity = _begin(store, worktrees, start, options, view)
-        ending = _until_it_ends(run, Cycles(run, pool, view), identity)
+        try:
+            ending = _until_it_ends(run, Cycles(run, pool, view), identity)
+        finally:
+            worktrees.clear()
         return _finish(run, identity, start.head, ending)
 
 
@@ -156,7 +158,6 @@ def _until_it_ends(run: Run, cycles: Cycles, identity: Identity) -> RunEnding:
 
 
 def _finish(run: Run, identity: Identity, head: str, ending: RunEnding) -> Reply:
-    run.worktrees.clear()
     journal = run.journal
     with suppress(PadError):  # on a full disk
         why = clip(redact(ending.why), 2000)
