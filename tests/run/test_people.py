@@ -140,6 +140,17 @@ def test_work_set_aside_is_judged_with_what_a_person_added_and_then_counts_as_la
     assert "it protects T1" in night.prompt("executor-T2", 2)
 
 
+@pytest.mark.parametrize(("was_merged", "state"), [(True, "done"), (False, "review")])
+def test_work_whose_branch_was_deleted_is_accepted_only_if_it_was_merged(night, repo, was_merged, state):
+    repo.pad("add", "With no check")
+    night.work(code=1)
+    if was_merged:
+        repo.git("merge", "night-T1")
+    repo.git("branch", "-D", "night-T1")
+    night.run(code=0 if was_merged else 1)
+    assert repo.states() == {"T1": state}
+
+
 def test_a_task_amended_after_it_landed_is_not_taken_for_done_when_the_journal_is_lost(night, repo):
     night.tasks(1)
     night.work()

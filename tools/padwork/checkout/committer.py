@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from padwork.checkout.results import Result
@@ -80,4 +80,5 @@ class Committer:
 
     def _run_hook(self, worktree: Worktree) -> Result:
         setting = shlex.quote(f"core.hooksPath={self._hooks.as_posix()}")
-        return worktree.runner().run(f"git -c {setting} hook run pre-commit")._replace(command=HOOK_COMMAND)
+        run_hook = partial(worktree.runner().run, f"git -c {setting} hook run pre-commit")
+        return worktree.crowd.run(run_hook, lambda result: not result.passed)._replace(command=HOOK_COMMAND)

@@ -5,7 +5,9 @@ import os
 import shutil
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -95,8 +97,10 @@ class Worktrees:
     def clear(self) -> None:
         """End our processes and remove our worktrees, also a dead coordinator's. The user's are never pruned."""
         environment.end_strays(self.mark)
-        for folder in (self.folder, *self.records.glob(f"{self.mark}-*")):
-            shutil.rmtree(folder, ignore_errors=True)
+        remove = partial(shutil.rmtree, ignore_errors=True)
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            threads.map(remove, [*self.folder.glob("*"), *self.records.glob(f"{self.mark}-*")])
+        remove(self.folder)
 
     def require_space(self) -> None:
         for folder in (self.project.root, self.folder):
@@ -109,6 +113,7 @@ class Worktree:
     def __init__(self, family: Worktrees, number: int, group: Group) -> None:
         self.number = number
         self.group = group
+        self.crowd = family.crowd
         self.top = family.folder / f"{family.mark}-{number}"
         self.root = self.top / family.prefix
         self._family = family

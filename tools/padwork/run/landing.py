@@ -61,7 +61,7 @@ class Lander:
             return run_checks([], fastest_first, self._worktree.runner())
 
         try:
-            return self._run.worktrees.crowd.run(run_all, lambda outcome: bool(outcome.failure))
+            return self._worktree.crowd.run(run_all, lambda outcome: bool(outcome.failure))
         except SetupFailed as error:
             return Outcome([], [], error.result)
 
@@ -116,7 +116,7 @@ class Lander:
         top_tree = tree_of(self._root, top)
         for task, active in waiting:
             try:
-                commit, tree = (top, top_tree) if active.in_place else self._commit_on(top, active)
+                commit, tree = self._commit_on(top, top_tree, active)
             except Conflict as conflict:
                 unstackable.append(Conflicted(active.job, conflict.paths))
             except (HookRefused, SetupFailed) as refusal:
@@ -127,7 +127,10 @@ class Lander:
                 top_tree = tree
         return chain, unstackable
 
-    def _commit_on(self, parent: str, active: ActiveWork) -> tuple[str, str]:
+    def _commit_on(self, parent: str, parents_tree: str, active: ActiveWork) -> tuple[str, str]:
+        """Return the commit that holds the work, and its tree."""
+        if active.in_place:
+            return parent, parents_tree
         committer = self._run.committer
         tree = merged_tree(self._root, parent, active.commit)
         tree = committer.pass_hook(self._worktree, parent, tree)
@@ -171,7 +174,9 @@ class Lander:
     def _flag_rewriting(self, chain: list[Stacked]) -> FlaggedLate | None:
         """Find a task whose files a guard has just rewritten, as `lint --fix` does."""
         rewritten = self._worktree.rewritten()
-        for item in chain if rewritten else []:
+        if not rewritten:
+            return None
+        for item in chain:
             own = [change.path for change in changed_files(self._run.worktrees.trees, item.work)]
             paths = [path for path in own if path in rewritten]
             if paths and not _was_judged_for(item, FlagKind.CHECK_REWRITES_FILES):

@@ -76,8 +76,7 @@ class PlannerAndJudge:
 
     def _require_passing(self, guards: Sequence[str], worktree: Worktree) -> None:
         worktree.reset(self._run.branch.tip)
-        crowd = self._run.worktrees.crowd
-        failure = crowd.run(lambda: run_checks([], guards, worktree.runner()).failure, bool)
+        failure = worktree.crowd.run(lambda: run_checks([], guards, worktree.runner()).failure, bool)
         if failure:
             raise Invalid(f"A guard must pass today: {show_failure(failure, 'fails.')}", "make it a task's check.")
 

@@ -110,7 +110,7 @@ class LocalPool:
             findings = examine(self._project, trees, subject, worktree)
             return Inspection(changes=changes, passed=outcome.passed, findings=findings)
 
-        return self._worktrees.crowd.run(check_and_examine, lambda inspection: bool(inspection.failure))
+        return worktree.crowd.run(check_and_examine, lambda inspection: bool(inspection.failure))
 
     def is_under_way(self, job: Job) -> bool:
         return False

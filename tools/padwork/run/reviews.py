@@ -45,11 +45,23 @@ def waiting_reviews(run: Run, plan: Plan) -> dict[str, WaitingReview]:
         flags = evidence(run.store(), plan, task, files.trees, now).flags
         if any(flag.kind is FlagKind.CANNOT_LAND for flag in flags) or (flags and not run.has_judge):
             continue
+        if _was_thrown_away(run, files, plan, task):
+            continue
         if task.id not in run.elsewhere:
             waiting[task.id] = WaitingReview(task.pin, with_verdict_wanted(run, flags))
         elif run.has_judge and (side := _on_its_own_branch(run, task)):
             waiting[task.id] = WaitingReview(task.pin, side=side)
     return waiting
+
+
+def _was_thrown_away(run: Run, files: WorkingFiles, plan: Plan, task: Task) -> bool:
+    """Tell whether the branch on which the work waited was deleted without being merged."""
+    root = run.project.root
+    if not task.mark.branch or find_commit(root, f"refs/heads/{task.mark.branch}"):
+        return False
+    work = attempts.work_of(run.project, files.trees, plan, task, "")
+    tip = tree_of(root, run.branch.tip)
+    return not work or files.trees.apply(work, onto=tip).tree != tip
 
 
 def _on_its_own_branch(run: Run, task: Task) -> Work | None:
@@ -72,7 +84,7 @@ def uncommitted_reviews(project: Project, plan: Plan, head: str, uncommitted: Co
     head_tree = tree_of(project.root, head)
     left_out = set()
     for task in tasks:
-        work = attempts.work_of(project, files.trees, task, now)
+        work = attempts.work_of(project, files.trees, plan, task, now)
         if not work:
             left_out.add(task.id)
             continue

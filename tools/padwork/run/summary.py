@@ -6,10 +6,9 @@ from padwork.checkout.branches import checked_out_branch, find_commit
 from padwork.checkout.merged import TASK_TRAILER
 from padwork.llm import spend
 from padwork.protocol import rules
-from padwork.protocol.guards import unmerged
 from padwork.protocol.requests import for_the_user, questions_for_the_user
 from padwork.protocol.standing import standing
-from padwork.protocol.turns import Step, describe_audit
+from padwork.protocol.turns import Step, Turn, describe_audit
 from padwork.run.cycles import RunEnding
 from padwork.run.state import Run
 from padwork.scratchpad.board import State
@@ -34,10 +33,11 @@ def summarise(run: Run, plan: Plan, began: float, head: str, ending: RunEnding) 
     doubts = _doubts(run, plan, began)
     suggestions = _labelled(_since(run, "suggestion", began))
     moved = _users_new_commits(run, head)
+    users_branch = checked_out_branch(run.project.root) or "HEAD"
     foreign = run.branch.commits_without(TASK_TRAILER)
     total = spend.total(spend.calls(run.journal, began))
     store = run.store()
-    stands = standing(store, plan, unmerged(run.project, plan))
+    stands = standing(store, plan)
     merge = f"git merge {run.branch.name}" if commits else ""
     parts = non_empty(
         f"{'Done' if ending.done else 'Not done'}. {clip(ending.why, 3000)} {describe_audit(store, plan)}".strip(),
@@ -49,15 +49,11 @@ def summarise(run: Run, plan: Plan, began: float, head: str, ending: RunEnding) 
         _section("Questions for you", questions),
         _section("From the Planner", [event.text for event in _since(run, "message", began)[-2:]]),
         "\n".join(for_the_user(plan)),
-        _section(f"{checked_out_branch(run.project.root) or 'HEAD'} moved meanwhile; no check saw this", moved),
+        _section(f"{users_branch} moved during the run, and no check saw these commits", moved),
         _section(f"On {run.branch.name}, but no task's work, and never reviewed", foreign),
         _spend_line(total),
     )
-    steps = non_empty(
-        ending.fix or (stands.turn.step is not Step.NOTHING and str(stands.turn)),
-        asked and "`pad answer ID TEXT` answers a question, and `pad run` then carries on.",
-        (ending.fix or stands.turn.step is not Step.MERGE) and merge and f"`{merge}` takes the work that has landed.",
-    )
+    steps = _next_steps(ending, stands.turn, merge, has_questions=bool(asked))
     data = {
         "done": ending.done,
         "kind": ending.kind,
@@ -77,6 +73,20 @@ def summarise(run: Run, plan: Plan, began: float, head: str, ending: RunEnding) 
         "spend": total._asdict(),
     }
     return Reply("\n".join(["\n\n".join(parts), *(f"Next: {step}" for step in steps)]), data, ok=ending.done)
+
+
+def _next_steps(ending: RunEnding, turn: Turn, merge: str, *, has_questions: bool) -> list[str]:
+    """The remedy for an error comes first. Otherwise the next step is the one that `pad status` gives."""
+    steps = []
+    if ending.fix:
+        steps.append(ending.fix)
+    elif turn.step is not Step.NOTHING:
+        steps.append(str(turn))
+    if has_questions:
+        steps.append("`pad answer ID TEXT` answers a question, and `pad run` then carries on.")
+    if merge and (ending.fix or turn.step is not Step.MERGE):
+        steps.append(f"`{merge}` takes the work that has landed.")
+    return steps
 
 
 def _since(run: Run, kind: str, began: float) -> list[Event]:
