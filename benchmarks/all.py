@@ -13,7 +13,7 @@ if __name__ == "__main__":
     parser.add_argument("--old-pad", help="Without it, the guards are not timed.")
     parser.add_argument("--scratchpads", help="Without it, the importer is not measured.")
     options = parser.parse_args()
-    scripts = [["commands.py"], ["scale.py"], ["proof.py"], ["team.py"], ["tools.py"], ["runs.py"]]
+    scripts = [["commands.py"], ["scale.py"], ["proof.py"], ["team.py"], ["page.py"], ["tools.py"], ["runs.py"]]
     if options.old_pad:
         scripts.append(["guards.py", options.old_pad])
     if options.scratchpads:

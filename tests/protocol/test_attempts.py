@@ -42,6 +42,7 @@ def test_gutting_a_test_that_came_while_the_task_was_paused_is_flagged(repo, how
     assert flags(repo.json("submit")) & {"tests_changed", "protected_changed"}
     assert repo.refusal("accept", first) == "needs_note"
     assert "-grep -q good b.py" in diff(repo, first)
+    assert "-grep -q good b.py" in repo.pad("brief", "planner").stdout
 
 
 def test_a_tasks_diff_sums_its_attempts_and_leaves_out_other_work_in_the_same_file(repo):

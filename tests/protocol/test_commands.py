@@ -20,7 +20,7 @@ def test_status_has_its_documented_shape(repo):
         "problems": [],
         "elsewhere": {},
         "outcome": "not complete",
-        "why": "2 todo.",
+        "why": "2 tasks to do.",
         "next": {"role": "executor", "step": "work", "about": ["T1"]},
     }
 

@@ -28,8 +28,8 @@ def test_the_morning_after_the_scripted_demo_run(repo, browse, monkeypatch):
     repo.pad("demo", "--run", "--keep", repo.root / "shop")
     monkeypatch.chdir(repo.root / "shop")
     page = browse()
-    assert texts(page, "h2") == ["Needs you", "Request", "Board", "Graph", "Timeline", "Tasks", "Lessons", "Spend"]
-    assert texts(page, "#needs-you .commands") == ["git merge padwork/demo"]
+    assert texts(page, "h2") == ["Needs you", "Request", "Board", "Graph", "Timeline", "Tasks", "Spend", "Notes"]
+    assert texts(page, "#needs-you .commands") == ["pad request 'your answer'", "git merge padwork/demo"]
     assert page.locator(".graph .need").count() == 3
     assert sorted(tip[:2] for tip in texts(page, ".bars rect.blocked")) == ["T2", "T3", "T4"]  # T3.1 or T3.2
     assert texts(page, "#spend tbody th") == ["planner", "executor", "judge"]
@@ -49,7 +49,7 @@ def test_the_morning_after_the_scripted_demo_run(repo, browse, monkeypatch):
     assert overflow(page) == 0
 
     repo.git("-C", "shop", "merge", "padwork/demo")
-    assert repo.json("report")["needs_you"] == []
+    assert [call["kind"] for call in repo.json("report")["needs_you"]] == ["question"]
 
 
 def test_whatever_anyone_wrote_stays_text(repo, browse):

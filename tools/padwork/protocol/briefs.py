@@ -150,15 +150,17 @@ def _reviews(store: Store, plan: Plan, tasks: list[Task]) -> list[str]:
         return []
     from padwork.checkout.working_files import WorkingFiles
     from padwork.protocol.evidence import evidence
-    from padwork.protocol.judge_briefs import review_text
+    from padwork.protocol.judge_briefs import changes_to_earlier_tests, review_text
 
     waiting.sort(key=rules.is_cleanly_submitted)
     files = WorkingFiles(store.project)
     now = files.snapshot().tree
-    items = [
-        review_text(store, plan, task, evidence(store, plan, task, files.trees, now))
-        for task in waiting[:_TASKS_SHOWN_WHOLE]
-    ]
+    items = []
+    for task in waiting[:_TASKS_SHOWN_WHOLE]:
+        found = evidence(store, plan, task, files.trees, now)
+        items.append(
+            review_text(store, plan, task, found) + changes_to_earlier_tests(store, plan, task, found, files, now)
+        )
     return items + [f"- {task.id}" for task in waiting[_TASKS_SHOWN_WHOLE:]]
 
 

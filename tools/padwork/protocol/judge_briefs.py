@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 
 from padwork.checkout.diff import diff_text
+from padwork.checkout.findings import FlagKind
+from padwork.checkout.protected import TEST_CONFIG, is_test
+from padwork.checkout.trees import Work
 from padwork.checkout.working_files import WorkingFiles
 from padwork.protocol import attempts
 from padwork.protocol.budget import Topic, fit
@@ -18,6 +21,8 @@ from padwork.workspace.text import clip, join_some, non_empty, size
 
 JUDGE_BYTES = 12_000
 _FILES_NAMED = 60
+_EARLIER_TESTS_BYTES = 8000
+_ABOUT_TESTS = (FlagKind.TESTS_CHANGED, FlagKind.FEWER_TESTS, FlagKind.CONFIGURATION_CHANGED)
 _TEXT_FOR_A_REVIEWER = ("question", "answer", "rejected", "amended", "retired", "undone", "note", "handoff")
 
 
@@ -47,6 +52,26 @@ def review_text(store: Store, plan: Plan, task: Task, found: Evidence) -> str:
         *entry_lines(plan.feedback(task.id, *_TEXT_FOR_A_REVIEWER)),
     )
     return "\n".join([*lines, ""])
+
+
+def changes_to_earlier_tests(
+    store: Store, plan: Plan, task: Task, found: Evidence, files: WorkingFiles, now: str
+) -> str:
+    """Return the part of the diff that a flag about tests is about, so that the reviewer need not ask for all of it."""
+    if not any(flag.kind in _ABOUT_TESTS for flag in found.flags):
+        return ""
+    work = attempts.work_of(store.project, files.trees, plan, task, now)
+    if not work:
+        return ""
+    paths = []
+    for change in found.changes:
+        earlier_path = change.old_path or change.path
+        if TEST_CONFIG.search(earlier_path) or (change.status != "A" and is_test(earlier_path)):
+            paths += [files.trees.in_repository(path) for path in (earlier_path, change.path)]
+    diff = diff_text(files.trees, Work(work.before, files.trees.overlay(work.before, work.after, paths)))
+    if not diff or size(diff) > _EARLIER_TESTS_BYTES:
+        return ""
+    return f"What it changed in earlier tests and their configuration:\n{diff}\n"
 
 
 def verdict_brief(store: Store, plan: Plan, task: Task, ending: str, reasons: Sequence[str] = ()) -> str:

@@ -1,5 +1,6 @@
 """Whether the goal is complete, why, and what comes next. `pad status`, the page and a run all ask here."""
 
+from collections import Counter
 from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
@@ -12,8 +13,11 @@ from padwork.scratchpad.board import State
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.requests import RequestStage
 from padwork.scratchpad.store import Store
+from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import code_span
-from padwork.workspace.text import clip, join_some, one_line
+from padwork.workspace.text import clip, counted, join_some, one_line
+
+_OPEN = {State.DOING: "in progress", State.REVIEW: "in review", State.TODO: "to do"}
 
 
 class Outcome(StrEnum):
@@ -80,7 +84,7 @@ def latest_run(store: Store) -> RunState | None:
 def _why(store: Store, plan: Plan, turn: Turn) -> str:
     if open_tasks := plan.open_tasks():
         blocked = [task.id for task in open_tasks if task.state is State.BLOCKED]
-        return f"blocked at {join_some(blocked)}." if blocked else f"{tally(open_tasks)}."
+        return f"blocked at {join_some(blocked)}." if blocked else _open_tasks_in_words(open_tasks)
     verification = current_verification(store, plan)
     if verification and verification.failures:
         return f"`pad verify` failed on {clip(join_some(map(code_span, verification.failures), 3), 300)}."
@@ -90,4 +94,11 @@ def _why(store: Store, plan: Plan, turn: Turn) -> str:
         return f"finished work waits on {turn.about[0]}."
     return (
         "no task is open, but `pad verify` has not run since the last change." if plan.tasks else "nothing is planned."
+    )
+
+
+def _open_tasks_in_words(tasks: list[Task]) -> str:
+    counts = Counter(task.state for task in tasks)
+    return (
+        ", ".join(f"{counted(counts[state], 'task')} {words}" for state, words in _OPEN.items() if counts[state]) + "."
     )

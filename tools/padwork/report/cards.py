@@ -8,6 +8,7 @@ from padwork.scratchpad.task import Task
 from padwork.workspace.text import join_some, non_empty
 
 _CARDS_SHOWN = 6
+_PROOF_IN_WORDS = {"proved": "proved", "weak": "weak proof", "none": "not proved", "unknown": "proof unknown"}
 
 
 def card(plan: Plan, task: Task) -> Html:
@@ -24,7 +25,7 @@ def remarks(task: Task) -> list[str]:
     is_unusual = task.state is State.DONE and mark.basis != "checked"
     return non_empty(
         mark.flagged and "flagged",
-        mark.proof and f"proof {mark.proof}",
+        task.own_checks and _PROOF_IN_WORDS.get(mark.proof),
         mark.failed and f"{mark.failed} failed",
         is_unusual and mark.basis,
     )
