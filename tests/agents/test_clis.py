@@ -59,6 +59,8 @@ def test_a_real_cli_completes_a_cycle_inside_its_sandbox(repo, model, request):
 
     def script(body):
         said = conversation(body)
+        if "Audit the program now." in said:
+            return json.dumps({"tried": "The greeting."})
         if "You are the Executor" not in said:
             return f"Here it is.\n```json\n{json.dumps(DONE if 'You are the Judge' in said else PLAN)}\n```"
         if "tool_result" in said or "function_call_output" in said:
@@ -76,7 +78,7 @@ def test_a_real_cli_completes_a_cycle_inside_its_sandbox(repo, model, request):
         repo.git("diff", "--name-only", "main", "night") == "hello.txt"
         and "T1 handoff: Wrote the greeting." in repo.read()
     )
-    assert (report["spend"]["calls"], report["spend"]["input_tokens"], report["spend"]["output_tokens"]) == (3, 400, 40)
+    assert (report["spend"]["calls"], report["spend"]["input_tokens"], report["spend"]["output_tokens"]) == (4, 500, 50)
     assert "Bash" not in tool_names(model.requests[0].body)
     assert not outside.exists()
 

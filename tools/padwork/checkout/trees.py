@@ -7,7 +7,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -132,9 +132,9 @@ class Trees:
             found[path] = (TreeEntry(old_mode, old_id), TreeEntry(new_mode, new_id))
         return found
 
-    def overlay(self, base: str, source: str, paths: Iterable[str]) -> str:
+    def overlay(self, base: str, source: str, paths: Collection[str]) -> str:
         """Return `base` with these paths, from the repository's top, as they are in `source`, or gone if they are."""
-        different = self.differences(Work(base, source))
+        different = self.differences(Work(base, source)) if paths else {}
         entries = {path: different[path][1] for path in paths if path in different}
         if not entries:
             return base

@@ -14,10 +14,11 @@ from padwork.checkout.padwork_files import is_among, plan_paths
 from padwork.checkout.results import Result, durations, passed_on, remember
 from padwork.checkout.snapshot import CACHES, Snapshot, take_snapshot
 from padwork.checkout.trees import Trees, Work
-from padwork.workspace.journal import Fact
+from padwork.workspace.journal import Fact, Journal
 from padwork.workspace.project import Project
 
 _MOST_IGNORED_FILES = 20_000
+_AT_ONCE_SECONDS = 0.001
 
 
 class _LastRun(NamedTuple):
@@ -35,6 +36,29 @@ class Checked(NamedTuple):
     outcome: Outcome
     rewritten: tuple[str, ...]
     """The tracked files that changed while the checks ran, from the project's root."""
+
+
+class _Recorder:
+    """Saves each result as it comes, so that a kill loses none. Those of one shared run come at once, and wait."""
+
+    def __init__(self, journal: Journal, now: Snapshot) -> None:
+        self.heard_at = 0.0
+        self._journal = journal
+        self._now = now
+        self._unsaved: list[Result] = []
+
+    def add(self, result: Result) -> None:
+        self._unsaved.append(result)
+        if time.monotonic() - self.heard_at > _AT_ONCE_SECONDS:
+            self.save()
+        self.heard_at = time.monotonic()
+
+    def save(self) -> None:
+        if self._unsaved:
+            with self._journal.lock():
+                remember(self._journal, self._now.tree, self._unsaved)
+                self._journal.write(_LAST_RUN, _LastRun(time.time(), list(self._now.ignored)))
+            self._unsaved = []
 
 
 class WorkingFiles:
@@ -69,19 +93,17 @@ class WorkingFiles:
         journal = self.project.journal
         seconds = durations(journal)
         fastest_first = sorted(guards, key=lambda command: seconds.get(command, 0))
-        ran = []
+        recorder = _Recorder(journal, now)
 
         def record(result: Result) -> None:
-            with journal.lock():
-                remember(journal, now.tree, [result])
-                journal.write(_LAST_RUN, _LastRun(time.time(), list(now.ignored)))
-            ran.append(result)
+            recorder.add(result)
             on_result(result)
 
         if not known:
             self._forget_outdated_passes(now)
         outcome = run_checks(own, fastest_first, self.runner(), known=known, on_result=record)
-        if not ran or outcome.failure:
+        recorder.save()
+        if not recorder.heard_at or outcome.failure:
             return Checked(outcome, ())
         later = self.snapshot()
         journal.write(_LAST_RUN, _LastRun(time.time(), list(later.ignored)))

@@ -19,6 +19,7 @@ from padwork.scratchpad.reading import Reading
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import escape, unescape
+from padwork.workspace.journal import FeedbackKind
 from padwork.workspace.secrets import redact
 from padwork.workspace.text import clip, non_empty, one_line
 
@@ -26,7 +27,7 @@ _END_OF_TASK = "<!-- The task ends here. `pad fleet push` rewrites what is above
 _SAID = "### The Planner said"
 _MOST_LISTED = 20
 _ROOM_FOR_ASSUMPTIONS = 12_000
-_OPENINGS = {
+_OPENINGS: dict[FeedbackKind, str] = {
     "answer": "The Planner answers:",
     "rejected": "The Planner rejected the work:",
     "amended": "The Planner amended the task:",

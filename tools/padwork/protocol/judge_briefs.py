@@ -11,7 +11,7 @@ from padwork.protocol import attempts
 from padwork.protocol.budget import Topic, fit
 from padwork.protocol.evidence import Evidence, describe_proof, evidence
 from padwork.protocol.requests import requests_text
-from padwork.protocol.topics import assumptions_topic, entry_lines, paragraphs, prose_topic
+from padwork.protocol.topics import FROM_THE_PLANNER, assumptions_topic, entry_lines, paragraphs, prose_topic
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.store import Store
@@ -23,7 +23,6 @@ JUDGE_BYTES = 12_000
 _FILES_NAMED = 60
 _EARLIER_TESTS_BYTES = 8000
 _ABOUT_TESTS = (FlagKind.TESTS_CHANGED, FlagKind.FEWER_TESTS, FlagKind.CONFIGURATION_CHANGED)
-_TEXT_FOR_A_REVIEWER = ("question", "answer", "rejected", "amended", "retired", "undone", "note", "handoff")
 
 
 def audit_brief(store: Store, plan: Plan, ending: str) -> str:
@@ -49,7 +48,7 @@ def review_text(store: Store, plan: Plan, task: Task, found: Evidence) -> str:
         taken_out and f"Taken out by hand before it started: {join_some(taken_out)}",
         changed and f"Changed: {changed}. `pad show {task.id} --diff`",
         found.outside and f"Changed since, outside any task: {join_some(map(str, found.outside))}",
-        *entry_lines(plan.feedback(task.id, *_TEXT_FOR_A_REVIEWER)),
+        *entry_lines(plan.feedback(task.id, *FROM_THE_PLANNER, "question", "retired", "handoff")),
     )
     return "\n".join([*lines, ""])
 

@@ -5,11 +5,12 @@ from typing import Any
 
 from padwork.scratchpad.board import CLOSED, State
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.reading import FeedbackKind, has_passed, passed_checks
+from padwork.scratchpad.reading import has_passed, passed_checks
 from padwork.scratchpad.requests import Request, RequestStage
 from padwork.scratchpad.task import LABELS, Task, check_digest
 from padwork.scratchpad.text import code_span
 from padwork.workspace.errors import ErrorKind, PadError
+from padwork.workspace.journal import FeedbackKind
 
 SAME_FAILURES = 3
 ALL_FAILURES = 7

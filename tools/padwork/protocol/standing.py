@@ -15,8 +15,10 @@ from padwork.scratchpad.requests import RequestStage
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import code_span
+from padwork.workspace.journal import EventKind
 from padwork.workspace.text import clip, counted, join_some, one_line
 
+_TAKING_UP: tuple[EventKind, ...] = ("started", "accepted", "request")
 _OPEN = {State.DOING: "in progress", State.REVIEW: "in review", State.TODO: "to do"}
 
 
@@ -73,7 +75,7 @@ def latest_run(store: Store) -> RunState | None:
     if not run:
         return None
     if run.ended:
-        later = [event for kind in ("started", "accepted", "request") for event in journal.events(kind=kind, limit=1)]
+        later = [event for kind in _TAKING_UP for event in journal.events(kind=kind, limit=1)]
         return None if any(event.at > run.ended for event in later) else run
     from padwork.protocol.attempts import latest_in_chat
 

@@ -9,9 +9,8 @@ from padwork.checkout.results import Result, result_from_json
 from padwork.protocol import rules
 from padwork.scratchpad.board import State
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.reading import FeedbackKind
 from padwork.scratchpad.task import Task
-from padwork.workspace.journal import Fact, Journal
+from padwork.workspace.journal import Fact, FeedbackKind, Journal
 
 
 class Submission(NamedTuple):

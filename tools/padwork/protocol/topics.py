@@ -7,9 +7,10 @@ from padwork.protocol.requests import assumption_lines
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Entry
+from padwork.workspace.journal import FeedbackKind
 from padwork.workspace.text import clip, non_empty
 
-FROM_THE_PLANNER = ("answer", "rejected", "amended", "undone", "note")
+FROM_THE_PLANNER: tuple[FeedbackKind, ...] = ("answer", "rejected", "amended", "undone", "note")
 
 
 def prose_topic(plan: Plan, part: Part, title: str, share: int) -> Topic:

@@ -35,7 +35,7 @@ from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.process import Group
 from padwork.workspace.project import Project
 from padwork.workspace.reply import Reply
-from padwork.workspace.secrets import redact
+from padwork.workspace.secrets import looking_once_a_second, redact
 from padwork.workspace.text import clip, one_line
 
 OpenPool = Callable[[Worktrees, Callable[[str], None]], Pool]
@@ -55,7 +55,7 @@ def run_goal(project: Project, options: Options, view: View, open_pool: OpenPool
     store = Store(project, view.say)
     plan = refuse_faults(store.read(), project)
     _require_something_to_do(plan, options)
-    with run_lock(project), ExitStack() as cleanup:
+    with run_lock(project), looking_once_a_second(), ExitStack() as cleanup:
         start = preflight.require_fit(project, plan, from_head=options.from_head)
         _require_agents(project, plan, options, view, has_executors=not open_pool)
         preflight.allow_many_files()

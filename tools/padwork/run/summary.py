@@ -16,7 +16,7 @@ from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import code_span
 from padwork.workspace.git import git
-from padwork.workspace.journal import Event
+from padwork.workspace.journal import Event, EventKind
 from padwork.workspace.reply import Reply
 from padwork.workspace.text import clip, counted, non_empty, one_line
 
@@ -89,7 +89,7 @@ def _next_steps(ending: RunEnding, turn: Turn, merge: str, *, has_questions: boo
     return steps
 
 
-def _since(run: Run, kind: str, began: float) -> list[Event]:
+def _since(run: Run, kind: EventKind, began: float) -> list[Event]:
     return [event for event in run.journal.events(kind=kind) if event.at >= began]
 
 

@@ -30,8 +30,8 @@ from padwork.run.records import (
 from padwork.run.reviews import with_verdict_wanted
 from padwork.run.verdict import TaskVerdict
 from padwork.scratchpad.board import State
-from padwork.scratchpad.reading import FeedbackKind
 from padwork.scratchpad.text import code_span
+from padwork.workspace.journal import FeedbackKind
 from padwork.workspace.text import clip, join_some
 
 

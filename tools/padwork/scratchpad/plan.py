@@ -21,6 +21,7 @@ from padwork.scratchpad.task import (
 )
 from padwork.scratchpad.text import bullet, code_span, escape, unescape
 from padwork.workspace.errors import ErrorKind, PadError
+from padwork.workspace.journal import EventKind
 
 
 class Plan(Reading):
@@ -214,7 +215,7 @@ class Plan(Reading):
         self._child_ids = None
         return [(part, self.document.cut(part, blocks)) for part, blocks in taken.items()]
 
-    def note(self, task_id: str, kind: str, text: str) -> None:
+    def note(self, task_id: str, kind: EventKind, text: str) -> None:
         """Add a line of feedback."""
         entry = Entry(task_id, kind, text.strip())
         self._write_entry(entry)
@@ -224,7 +225,7 @@ class Plan(Reading):
         markdown = f"{entry.task} {entry.kind}: {escape(entry.text)}".strip()
         self.entries[self.document.append(Part.FEEDBACK, bullet(markdown))] = entry
 
-    def log(self, task_id: str, kind: str, text: str) -> None:
+    def log(self, task_id: str, kind: EventKind, text: str) -> None:
         """Tell the journal of something that needs no line in the file."""
         self.written.append(Entry(task_id, kind, text))
 

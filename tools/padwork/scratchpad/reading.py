@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple, cast, get_args
 
 from padwork.scratchpad.board import CLOSED, BoardLine, State, read_line
 from padwork.scratchpad.document import Document
@@ -20,24 +20,8 @@ from padwork.scratchpad.task import (
     split_title,
 )
 from padwork.scratchpad.text import BULLET, FIELD, unescape
+from padwork.workspace.journal import EventKind, FeedbackKind
 
-FeedbackKind = Literal[
-    "question",
-    "answer",
-    "suggestion",
-    "handoff",
-    "failed",
-    "rejected",
-    "accepted",
-    "amended",
-    "blocked",
-    "dropped",
-    "retired",
-    "undone",
-    "audit",
-    "message",
-    "note",
-]
 _KINDS = "|".join(get_args(FeedbackKind))
 _ENTRY = re.compile(
     rf"[*_]*+(?:(?P<task>{TASK_ID})[*_:]*+\s*+)?(?:[*_]*+(?P<kind>{_KINDS})[*_]*+:(?:\*\*)?\s*+)?", re.IGNORECASE
@@ -51,7 +35,7 @@ class Entry(NamedTuple):
     """A line of feedback, such as "T2 question: ...". What people type there without a kind is a note."""
 
     task: str
-    kind: str
+    kind: EventKind
     text: str
 
 
@@ -124,7 +108,7 @@ class Reading:
         """The task as it stands in the breakdown, whole."""
         return prose(self.places[task_id].block.lines)
 
-    def feedback(self, task_id: str, *kinds: str) -> list[Entry]:
+    def feedback(self, task_id: str, *kinds: FeedbackKind) -> list[Entry]:
         found = (entry for entry in self.entries.values() if entry.task == task_id)
         return [entry for entry in found if not kinds or entry.kind in kinds]
 
@@ -206,7 +190,7 @@ class Reading:
         if found["task"] or found["kind"]:
             markdown = markdown[found.end() :]
         task_id = (found["task"] or "").upper()
-        kind = (found["kind"] or "note").lower()
+        kind = cast(FeedbackKind, (found["kind"] or "note").lower())
         self.entries[block] = Entry(task_id, kind, self.decode(markdown))
 
     def _report_twice(self, block: Block, task_id: str, first: Block, fix: str) -> None:

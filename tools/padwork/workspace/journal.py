@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.secrets import redact
@@ -40,6 +40,50 @@ _SCHEMA = (
     f"PRAGMA user_version = {FORMAT}",
 )
 
+FeedbackKind = Literal[
+    "question",
+    "answer",
+    "suggestion",
+    "handoff",
+    "failed",
+    "rejected",
+    "accepted",
+    "amended",
+    "blocked",
+    "dropped",
+    "retired",
+    "undone",
+    "audit",
+    "message",
+    "note",
+]
+"""The events that also get a line in the scratchpad."""
+EventKind = (
+    FeedbackKind
+    | Literal[
+        "added",
+        "assumed",
+        "attempt",
+        "cycle",
+        "edited",
+        "guard",
+        "imported",
+        "landed",
+        "lesson",
+        "lost",
+        "output",
+        "prompt",
+        "released",
+        "request",
+        "run",
+        "set",
+        "started",
+        "submitted",
+        "verdict",
+        "verified",
+    ]
+)
+
 T = TypeVar("T")
 
 
@@ -60,7 +104,7 @@ class Fact(Generic[T]):
 
 class Event(NamedTuple):
     at: float
-    kind: str
+    kind: EventKind
     task: str
     text: str
     data: dict[str, Any]
@@ -129,12 +173,14 @@ class Journal:
                 self.sql("ROLLBACK TO edit")
             raise
 
-    def record(self, kind: str, task: str = "", text: str = "", **data: object) -> None:
+    def record(self, kind: EventKind, task: str = "", text: str = "", **data: object) -> None:
         """Add an event, with any secret in it hidden."""
         row = (time.time(), kind, task, _storable(redact(text)), json.dumps(_redacted(data)))
         self.sql("INSERT INTO events (at, kind, task, text, data) VALUES (?, ?, ?, ?, ?)", *row)
 
-    def events(self, *, task: str = "", kind: str = "", words: Sequence[str] = (), limit: int = -1) -> list[Event]:
+    def events(
+        self, *, task: str = "", kind: EventKind | None = None, words: Sequence[str] = (), limit: int = -1
+    ) -> list[Event]:
         """The latest `limit` events that match, oldest first. Words match anywhere, in any ASCII case."""
         tests = [("task = ?", task), ("kind = ?", kind)]
         tests += [("instr(lower(kind || ' ' || task || ' ' || text), lower(?))", word) for word in words]

@@ -7,9 +7,10 @@ import json
 import os
 import re
 import threading
+import time
 import weakref
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -23,6 +24,7 @@ _URL_PASSWORD = re.compile(r"(?P<start>://[^\s/:@]{0,200}+:)(?P<password>[^\s/@]
 # A process may work on a project that it was not started in, as the MCP server and the hooks do.
 _open_projects: weakref.WeakKeyDictionary[object, Path] = weakref.WeakKeyDictionary()
 _mutex = threading.Lock()
+_is_sparing = threading.Event()
 
 
 def watch_project(project: object, root: Path) -> None:
@@ -31,8 +33,30 @@ def watch_project(project: object, root: Path) -> None:
         _open_projects[project] = root
 
 
+@contextmanager
+def looking_once_a_second() -> Iterator[None]:
+    """Read the `.env*` files at most once a second, for a process that hides secrets in thousands of texts."""
+    _is_sparing.set()
+    try:
+        yield
+    finally:
+        _is_sparing.clear()
+        _secrets_in_second.cache_clear()
+
+
 def known_secrets() -> set[str]:
     """Return the secret values in the environment, and in the `.env*` files of the projects in use."""
+    if _is_sparing.is_set():
+        return _secrets_in_second(int(time.monotonic()))
+    return _look_for_secrets()
+
+
+@lru_cache(maxsize=1)
+def _secrets_in_second(second: int) -> set[str]:
+    return _look_for_secrets()
+
+
+def _look_for_secrets() -> set[str]:
     secrets: set[str] = set()
     examples: set[str] = set()
     for path in {path for root in _roots() for path in find_env_files(root)}:
