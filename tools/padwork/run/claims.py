@@ -27,8 +27,8 @@ class Claims:
         self._absent = self._run.absent(self._plan)
         self._guards: tuple[str, ...] | None = None
 
-    def claim_ready(self, *, is_paused: bool) -> bool:
-        """Claim as many ready tasks as may start. Return whether any was ready."""
+    def claim_ready(self, free: int, *, is_paused: bool) -> bool:
+        """Claim the ready tasks, with at most `free` new attempts. Return whether any was ready."""
         holdings = self._holdings
         ready = [task for task in order.ready(self._plan, self._absent) if task.id not in holdings.active]
         if ready:
@@ -42,10 +42,10 @@ class Claims:
             elif self._run.has_judge and not holdings.halt and not is_paused:
                 self._claim(task, Stage.PLAN, self._job(task))
         if not is_paused:
-            self._claim_attempts([task for task in ready if task.role != "planner"])
+            self._claim_attempts([task for task in ready if task.role != "planner"], free)
         return bool(ready)
 
-    def _claim_attempts(self, ready: list[Task]) -> None:
+    def _claim_attempts(self, ready: list[Task], free: int) -> None:
         holdings = self._holdings
         conflicted = self._run.journal.read_all(CONFLICTED_PATHS)
 
@@ -54,7 +54,6 @@ class Claims:
 
         held = [self._plan.tasks[task_id] for task_id in holdings.active if task_id in self._plan.tasks]
         busy = [path for task in held if task.role != "planner" for path in files_of(task)]
-        free = self._run.meter.width - sum(work.stage is Stage.ATTEMPT for work in holdings.active.values())
         for task in ready:
             if free <= 0:
                 return

@@ -1,6 +1,6 @@
 """The slow jobs of a run. Each takes a thread of its own, and returns events for `RunTransitions`."""
 
-from functools import partial
+from collections.abc import Callable
 
 from padwork.agents.ask_for_json import Invalid
 from padwork.checkout.branches import tree_of
@@ -12,14 +12,16 @@ from padwork.run import events
 from padwork.run.events import Event
 from padwork.run.planner_and_judge import PlannerAndJudge
 from padwork.run.pool import LocalPool, Pool
-from padwork.run.records import ActiveWork, Stage, keep_report, kept_report
+from padwork.run.records import ActiveWork, Job, Report, Stage, keep_report, kept_report
 from padwork.run.state import Run
 from padwork.scratchpad.board import State
 from padwork.scratchpad.plan import Plan
 
 
 class Jobs:
-    def __init__(self, run: Run, pool: Pool) -> None:
+    def __init__(self, run: Run, pool: Pool, on_reply: Callable[[Job], None]) -> None:
+        """`on_reply` hears that an Executor has left work, while that work's checks are still to run."""
+        self._on_reply = on_reply
         self._run = run
         self._pool = pool
         self._here = LocalPool(run.worktrees)
@@ -39,9 +41,15 @@ class Jobs:
     def _attempt(self, work: ActiveWork) -> Event:
         """Work that was kept from before a stop is not done again."""
         run = self._run
+
+        def keep(early: Report) -> None:
+            keep_report(run.journal, work.job, early)
+            if early.commit:
+                self._on_reply(work.job)
+
         report = kept_report(run.journal, work.job)
         if not report:
-            report = self._pool.run(work.job, run.group, partial(keep_report, run.journal, work.job))
+            report = self._pool.run(work.job, run.group, keep)
             run.meter.pace(report.answer.ending)
         return events.Attempted(work.job, report)
 

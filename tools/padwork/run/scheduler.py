@@ -18,7 +18,7 @@ from padwork.run.holdings import Holdings
 from padwork.run.jobs import Jobs
 from padwork.run.landing import Lander
 from padwork.run.pool import Pool
-from padwork.run.records import Stage, active_work, kept_report
+from padwork.run.records import Job, Stage, active_work, kept_report
 from padwork.run.reviews import WaitingReview, waiting_reviews
 from padwork.run.state import Run
 from padwork.run.transitions import RunTransitions
@@ -29,6 +29,7 @@ from padwork.workspace.errors import PadError
 
 _LOOK_AGAIN_SECONDS = 0.5
 _MOST_CONSULTATIONS = 16
+_MOST_SPARE_WORKTREES = 20
 
 
 class Lane(Enum):
@@ -53,13 +54,14 @@ class Scheduler:
         self._pool = pool
         self._lander = lander
         self._show = show
-        self._jobs = Jobs(run, pool)
+        self._jobs = Jobs(run, pool, self._note_reply)
+        self._replied: set[str] = set()
         self._store = run.store()
         self._instructions = prompts.instructions(run.project.root, "executor", "handoff")
         self._active = active_work(run.journal)
         self._reviews: dict[str, WaitingReview] = {}
         self._threads: dict[Slot, threading.Thread] = {}
-        self._ended: queue.SimpleQueue[tuple[Slot, list[Event] | BaseException]] = queue.SimpleQueue()
+        self._ended: queue.SimpleQueue[tuple[Slot | None, list[Event] | BaseException]] = queue.SimpleQueue()
         self._shown_blocked: set[tuple[str, int]] = set()
         self._saved: Plan | None = None
         """The store hands the same plan back until someone else changes the file."""
@@ -135,8 +137,24 @@ class Scheduler:
             holdings.halt = holdings.halt or self._run.meter.reached()
         claims = Claims(holdings, self._instructions)
         claims.claim_reviews(self._reviews)
-        is_any_ready = claims.claim_ready(is_paused=is_paused)
+        is_any_ready = claims.claim_ready(self._free_workers(holdings), is_paused=is_paused)
         self._waits_for_limit = is_paused and is_any_ready
+
+    def _note_reply(self, job: Job) -> None:
+        self._replied.add(job.id)
+        self._ended.put((None, []))
+
+    def _free_workers(self, holdings: Holdings) -> int:
+        """The next Executor may start while the last one's work is checked. That takes a spare worktree.
+
+        There are none when each would need `setup`, or when the user asked for one thing at a time.
+        """
+        width = self._run.meter.width
+        attempts = [work.job.id for work in holdings.active.values() if work.stage is Stage.ATTEMPT]
+        if width == 1 or self._run.project.settings.run.setup:
+            return width - len(attempts)
+        being_checked = sum(attempt in self._replied for attempt in attempts)
+        return width - len(attempts) + min(being_checked, width, _MOST_SPARE_WORKTREES)
 
     def _start_jobs(self, plan: Plan) -> None:
         waiting = []
@@ -191,7 +209,8 @@ class Scheduler:
                 slot, result = self._ended.get(timeout=timeout)
             except queue.Empty:
                 return events
-            del self._threads[slot]
+            if slot:
+                del self._threads[slot]
             if isinstance(result, BaseException):
                 raise result
             events += result
