@@ -198,3 +198,13 @@ def test_a_run_leaves_alone_the_tasks_that_the_fleet_has(night, repo):
     assert repo.json("run", "--work-only", code=1)["branch"].startswith("padwork/run-")
     assert night.calls() == ["executor-T2"]
     assert "T1 Make file 1 · doing · on fleet" in repo.read()
+
+
+def test_the_next_executor_starts_while_the_last_ones_work_is_checked(night, repo):
+    for number in (1, 2):
+        third_has_started = f"until grep -q T3 '{night.out}/calls'; do sleep 0.05; done"
+        repo.pad("add", "Slow to check", "--check", f"{third_has_started}; test -f T{number}.txt")
+    night.tasks(1)
+    repo.write(".padwork/config.toml", "check_timeout = 30\n" + repo.read(".padwork/config.toml"))
+    night.work("--workers", "2")
+    assert len(night.calls()) == 3
