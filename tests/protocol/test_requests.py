@@ -130,6 +130,14 @@ def test_an_executor_stops_at_a_flag_and_flagged_work_meets_no_need(repo):
     assert repo.refusal("start", "T2") == "not_ready"
 
 
+def test_a_flag_on_the_last_task_waits_for_the_closing_review(repo):
+    repo.pad("request", "Make a.")
+    submitted(repo, "a", check="true")
+    assert turn(repo) == ("judge", "audit")
+    repo.pad("audit", "Tried it.", "--findings", "-", stdin="It is not enough.")
+    assert turn(repo) == ("executor", "work")
+
+
 def test_an_executor_hands_over_after_five_tasks(repo):
     repo.pad("add", "--from", "-", stdin="".join(f"### Make {n}\n- Check: `test -f {n}`\n" for n in range(6)))
     repo.pad("start")

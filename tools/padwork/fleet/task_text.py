@@ -19,7 +19,7 @@ from padwork.scratchpad.reading import Reading
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import escape, unescape
-from padwork.workspace.journal import FeedbackKind
+from padwork.workspace.journal import EventKind
 from padwork.workspace.secrets import redact
 from padwork.workspace.text import clip, non_empty, one_line
 
@@ -27,7 +27,7 @@ _END_OF_TASK = "<!-- The task ends here. `pad fleet push` rewrites what is above
 _SAID = "### The Planner said"
 _MOST_LISTED = 20
 _ROOM_FOR_ASSUMPTIONS = 12_000
-_OPENINGS: dict[FeedbackKind, str] = {
+_OPENINGS: dict[EventKind, str] = {
     "answer": "The Planner answers:",
     "rejected": "The Planner rejected the work:",
     "amended": "The Planner amended the task:",
@@ -39,7 +39,7 @@ _OPENINGS: dict[FeedbackKind, str] = {
 class Remark(NamedTuple):
     """Something that the Planner said about a task, and that its ticket should hear."""
 
-    kind: str
+    kind: EventKind
     text: str
     earlier: int
     """How often the same words were said before."""

@@ -133,10 +133,11 @@ def _turn_with_work_left(plan: Plan, by_state: Mapping[State, list[Task]], elsew
     doing = [task for task in by_state[State.DOING] if task.id not in elsewhere]
     ready = (task for task in by_state[State.TODO] if task.id not in elsewhere and rules.is_ready(plan, task))
     in_review = by_state[State.REVIEW]
+    flagged = [task for task in in_review if not rules.is_cleanly_submitted(task)]
     turns = [
         (Role.PLANNER, Step.UNBLOCK, blocked),
         (Role.EXECUTOR, Step.WORK, [task for task in doing if not task.mark.branch][:1]),
-        (Role.PLANNER, Step.REVIEW, [task for task in in_review if not rules.is_cleanly_submitted(task)]),
+        (Role.PLANNER, Step.REVIEW, [] if _is_after_the_audit(plan) else flagged),
         (Role.EXECUTOR, Step.WORK, list(islice(ready, 1))),
         (Role.NOBODY, Step.WAIT_FOR_RUN, [task for task in doing if task.mark.is_with_a_run]),
         (Role.NOBODY, Step.WAIT_FOR_FLEET, doing),
@@ -147,6 +148,12 @@ def _turn_with_work_left(plan: Plan, by_state: Mapping[State, list[Task]], elsew
         if tasks:
             return Turn(role, step, _ids(tasks))
     return Turn(Role.PLANNER, Step.CORRECT_NEEDS, _ids(by_state[State.TODO]))
+
+
+def _is_after_the_audit(plan: Plan) -> bool:
+    """Then a flag waits for the closing review, which comes as soon as the findings are fixed."""
+    requests = [request for request in rules.open_requests(plan) if request.path]
+    return bool(requests) and requests[-1].audited
 
 
 def _ids(tasks: list[Task]) -> tuple[str, ...]:

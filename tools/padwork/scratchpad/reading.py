@@ -108,7 +108,7 @@ class Reading:
         """The task as it stands in the breakdown, whole."""
         return prose(self.places[task_id].block.lines)
 
-    def feedback(self, task_id: str, *kinds: FeedbackKind) -> list[Entry]:
+    def feedback(self, task_id: str, *kinds: EventKind) -> list[Entry]:
         found = (entry for entry in self.entries.values() if entry.task == task_id)
         return [entry for entry in found if not kinds or entry.kind in kinds]
 
