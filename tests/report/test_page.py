@@ -142,7 +142,7 @@ def test_without_local_state_the_page_holds_all_that_the_markdown_does(repo):
     assert [text for text in ("The goal.", "The lesson.", "1 archived") if text not in page] == []
     assert section(repo, "tasks") == (
         "Tasks T2 The title todo Why The reason Done when The end Files x.py Notes A note"
-        " 1 archived in .padwork/archive.md T1 Make old proved done Proof proved Checks cat old has not run here"
+        " 1 archived in .padwork/archive.md T1 Make old weak proof done Proof weak Checks cat old has not run here"
         " Feedback handoff Wrote old."
     )
     for text in (

@@ -87,7 +87,7 @@ def test_a_failed_check_shows_the_page_and_the_server_and_keeps_its_picture(bare
     said = refusal(bare_repo, f"127.0.0.1:{port}", *flags)["error"]
     assert "Old words" in said
     assert '"GET / HTTP/1.1" 200' in said
-    assert is_gone(int(bare_repo.read("pid")))
+    wait_until(lambda: is_gone(int(bare_repo.read("pid"))))  # a killed process takes a moment to go
     assert (tmp_path / "not made yet/shot.png").is_file()
     assert not Path("shot.png").exists()
 
@@ -106,7 +106,7 @@ def test_a_server_that_never_answers_is_ended_and_quoted(bare_repo, ending, limi
     refused = refusal(bare_repo, f"127.0.0.1:{free_port()}", "--serve", command, "--timeout", limit)
     assert refused["kind"] == kind
     assert refused["error"].endswith("no 42")
-    assert is_gone(int(bare_repo.read("pid")))
+    wait_until(lambda: is_gone(int(bare_repo.read("pid"))))  # a killed process takes a moment to go
 
 
 @posix
