@@ -155,3 +155,4 @@ def test_it_is_known_beforehand_when_the_spend_cap_cannot_apply(repo, install, s
     project = Project(repo.root)
     assert ("max_spend" in agents.spend_cap_warning(project, ["executor"])) == warns
     assert (call(repo, **agents.choose(project.settings, "executor")._asdict()).usd is None) == warns
+    assert ("`model`" in agents.spend_cap_warning(project, ["executor"])) == (warns and "command" not in settings)

@@ -72,16 +72,18 @@ def _default_agent(settings: RoleSettings) -> str:
 def spend_cap_warning(project: Project, roles: Iterable[str]) -> str:
     """Return a warning that names the roles whose calls `max_spend` cannot count, or nothing if it counts all."""
     unpriced = []
+    advice = ""
     for role in dict.fromkeys(roles):
         settings = choose(project.settings, role)
         if not _has_price(project, settings):
             unpriced.append(f"{role} ({settings.agent})")
+            if settings.agent != "command":
+                advice = f" To count a model's calls, name a `model` with a known price in {SETTINGS_FILE}."
     if not unpriced:
         return ""
     return (
         f"The cap of {money(project.settings.run.max_spend)} (`max_spend`) cannot apply to {', '.join(unpriced)}: "
-        "no price is known before the calls. `max_calls` still applies. "
-        f"For Cursor or Codex, name a `model` with a known price in {SETTINGS_FILE}."
+        f"no price is known before the calls. `max_calls` still applies.{advice}"
     )
 
 
