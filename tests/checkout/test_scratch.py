@@ -74,7 +74,8 @@ def test_a_linked_worktree_borrows_from_the_main_checkout(repo):
     linked = Repo(repo.root.parent / "linked")
     assert examined(linked, OLD, FIX, f"python {PROBE}").proof.kind == "proved"
     with scratch(linked.root) as folder:
-        assert folder.switch_to("HEAD").run("test -f node_modules/dependency/index.js").passed
+        assert folder.switch_to("HEAD").run("rm node_modules/dependency/index.js").passed
+    assert (linked.root / "node_modules/dependency/index.js").is_file()
 
 
 def test_what_a_check_writes_does_not_reach_the_checkout(repo):
@@ -162,3 +163,36 @@ def test_with_nowhere_to_work_the_proof_is_unknown_and_the_submit_succeeds(repo,
     reply = repo.json("submit")
     assert (reply["state"], reply["proof"], reply["flags"]) == ("review", "unknown", [])
     assert "scratch folder" in reply["proof_detail"]
+
+
+def test_a_check_that_writes_inside_an_npm_package_leaves_the_users_alone(repo):
+    repo.write("node_modules/.pnpm/client/generated", "")
+    (repo.root / "node_modules/client").symlink_to(".pnpm/client")
+    (repo.root / "node_modules/absolute").symlink_to(repo.root / "node_modules/.pnpm/client")
+    generate = "cat src/app.py > node_modules/client/generated; echo ran >> node_modules/absolute/log"
+    assert examined(repo, OLD, FIX, f"{generate}; grep -q 2 node_modules/client/generated").proof.kind == "proved"
+    assert repo.read("node_modules/client/generated") == FIX["src/app.py"]
+    assert repo.read("node_modules/client/log") == "ran\n"
+
+
+def test_the_copy_of_node_modules_is_reused_and_follows_the_original(repo):
+    files = {name: repo.write(f"node_modules/a/{name}", "1") for name in ("same", "upgraded", "removed", "damaged")}
+    repo.write(".gitignore", "node_modules\n")
+    repo.commit()
+    with scratch(repo.root) as folder:
+        runner = folder.switch_to("HEAD")
+        copy = runner.root / "node_modules/a"
+        made = (copy / "same").stat().st_ctime_ns
+        assert runner.run("printf 3 > node_modules/a/damaged; touch node_modules/a/extra; sleep 0.02").passed
+    dated = files["upgraded"].stat()
+    files["upgraded"].write_text("2")
+    os.utime(files["upgraded"], ns=(dated.st_atime_ns, dated.st_mtime_ns))
+    files["removed"].unlink()
+    with scratch(repo.root) as folder:
+        folder.switch_to("HEAD")
+        assert {path.name: path.read_text() for path in copy.iterdir()} == {
+            "same": "1",
+            "upgraded": "2",
+            "damaged": "1",
+        }
+        assert (copy / "same").stat().st_ctime_ns == made

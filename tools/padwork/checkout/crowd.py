@@ -15,9 +15,18 @@ class Crowd:
         self._running = 0
         self._arrivals = 0
         self._want_to_be_alone = 0
+        self._has_seen_a_clash = False
 
-    def run(self, check: Callable[[], T], has_failed: Callable[[T], bool]) -> T:
-        """Call `check` beside the others. If it fails and had company, call it once more while nothing else runs."""
+    def run(
+        self,
+        check: Callable[[], T],
+        has_failed: Callable[[T], bool],
+        is_own_fault: Callable[[T], bool] = lambda result: False,
+    ) -> T:
+        """Call `check` beside the others. If it fails and had company, call it once more while nothing else runs.
+
+        A failure that `is_own_fault` is believed at once, until some check has shown that this project's do clash.
+        """
         with self._changed:
             self._changed.wait_for(lambda: not self._want_to_be_alone)
             was_first = self._running == 0
@@ -31,7 +40,12 @@ class Crowd:
             self._leave()
         if was_alone or not has_failed(result):
             return result
-        return self._run_alone(check)
+        if is_own_fault(result) and not self._has_seen_a_clash:
+            return result
+        result = self._run_alone(check)
+        if not has_failed(result):
+            self._has_seen_a_clash = True
+        return result
 
     def _run_alone(self, check: Callable[[], T]) -> T:
         with self._changed:

@@ -46,6 +46,8 @@ class Subject(NamedTuple):
     """Tracked files that changed while the checks ran, from the project's root."""
     shrunk: tuple[tuple[Result, int], ...] = ()
     """Checks and guards that pass fewer tests than they once did, maybe on another branch, each with that number."""
+    changes: tuple[Change, ...] = ()
+    """The work's changed files, if the caller has them already."""
 
 
 def examine(project: Project, trees: Trees, subject: Subject, place: Place | None = None) -> Findings:
@@ -69,7 +71,7 @@ class _Examination:
         self.subject = subject
         self.trials = trials
         self.work = subject.work
-        self.changes = changed_files(trees, subject.work)
+        self.changes = subject.changes or changed_files(trees, subject.work)
         self.own = [result.command for result in subject.results]
         read = cache(partial(self._text, subject.work.after))
         self.own_scripts = scripts_of(self.own, read)
@@ -81,7 +83,9 @@ class _Examination:
         tests = [change for change in self.changes if self._is_test(change)]
         configuration = self._altered_configuration()
         for_checks = [change for change in self.changes if change in configuration or self._is_only_for_checks(change)]
-        proof = find_proof(self.trees, self.trials, self.work, self.subject.results, self._paths(for_checks))
+        left_in = self._paths(for_checks)
+        changes_code = len(for_checks) < len(self.changes)
+        proof = find_proof(self.trees, self.trials, self.work, self.subject.results, left_in, changes_code=changes_code)
         flags += self._about_tests(tests)
         flags += self._fewer_tests()
         flags += self._about_configuration(configuration)

@@ -1,8 +1,9 @@
 """Lending a scratch folder what no tree holds: dependencies, ignored files, huge files and nested repositories.
 
-Files are copied and packages are linked one by one, so that a check which writes there does not reach the checkout.
+Files and npm packages are copied, so that a check which writes there does not reach the checkout.
 """
 
+import hashlib
 import os
 import shutil
 from collections.abc import Iterator
@@ -12,7 +13,8 @@ from itertools import islice
 from pathlib import Path
 
 from padwork.checkout.checks import main_checkout
-from padwork.checkout.packages import is_node_modules, is_virtualenv, link_node_modules, shadow_virtualenv
+from padwork.checkout.node_modules import mirror
+from padwork.checkout.packages import is_node_modules, is_virtualenv, shadow_virtualenv
 from padwork.checkout.padwork_files import is_among, plan_paths
 from padwork.checkout.protected import TEST_CONFIG
 from padwork.checkout.snapshot import CACHES
@@ -25,7 +27,10 @@ MOST_BYTES = 200_000_000
 
 
 class Lender:
-    def __init__(self, project: Project, trees: Trees, target: Path) -> None:
+    def __init__(self, project: Project, trees: Trees, target: Path, shelf: Path) -> None:
+        """The copies of `node_modules` wait in `shelf` between uses."""
+        self._shelf = shelf
+        self._off_shelf: dict[Path, Path] = {}
         self._project = project
         self._trees = trees
         self._top = trees.layout.top
@@ -46,14 +51,32 @@ class Lender:
             if is_virtualenv(source):
                 shadow_virtualenv(source, target)
             else:
-                link_node_modules(source, target, self.checkouts, self._target)
+                self._lend_node_modules(name, source)
         self._copies = []
         for name in self._stand_ins(tree):
             shutil.rmtree(self._target / name, ignore_errors=True)
             self._copy(_within_limits(self._top, [name]))
         self._copy([name for name in self._ignored_files if name not in withheld])
 
+    def _lend_node_modules(self, name: str, source: Path) -> None:
+        target = self._target / name
+        kept = self._shelf / hashlib.sha256(os.fsencode(name)).hexdigest()[:16]
+        self._shelf.mkdir(exist_ok=True)
+        if kept.is_dir():
+            kept.rename(target)
+        mirror(source, target, dict.fromkeys(self.checkouts, self._target))
+        self._off_shelf[target] = kept
+
+    def shelve(self) -> None:
+        """Move the copies of `node_modules` out of the target, so that they outlast its cleaning."""
+        while self._off_shelf:
+            target, kept = self._off_shelf.popitem()
+            with suppress(OSError):
+                if target.is_dir() and target.resolve() == target:  # a check may have put a link on its way
+                    target.rename(kept)
+
     def take_back(self) -> None:
+        self.shelve()
         for copy in self._copies:
             with suppress(OSError):
                 copy.unlink()

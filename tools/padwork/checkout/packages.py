@@ -9,7 +9,7 @@ from pathlib import Path
 
 from padwork.checkout.environment import REMAP
 
-_NODE_CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest", ".package-lock.json")
+NODE_CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest", ".package-lock.json")
 _LARGEST_SCRIPT = 100_000
 
 
@@ -28,7 +28,7 @@ def link_node_modules(source: Path, target: Path, checkouts: Sequence[Path], tar
     """
     target.mkdir()
     for entry in source.iterdir():
-        if entry.name in _NODE_CACHES:
+        if entry.name in NODE_CACHES:
             continue
         if entry.name == ".bin":
             shutil.copytree(entry, target / entry.name, symlinks=True)
@@ -37,7 +37,7 @@ def link_node_modules(source: Path, target: Path, checkouts: Sequence[Path], tar
         elif entry.is_file():
             shutil.copy2(entry, target / entry.name)
         else:
-            _link_folder(_twin(entry.resolve(), checkouts, target_top), target / entry.name)
+            link_folder(_twin(entry.resolve(), checkouts, target_top), target / entry.name)
 
 
 def _twin(package: Path, checkouts: Sequence[Path], target_top: Path) -> Path:
@@ -47,7 +47,7 @@ def _twin(package: Path, checkouts: Sequence[Path], target_top: Path) -> Path:
     return package
 
 
-def _link_folder(source: Path, target: Path) -> None:
+def link_folder(source: Path, target: Path) -> None:
     if sys.platform == "win32":  # a symbolic link takes a privilege there, and a junction does not
         import _winapi
 

@@ -1,26 +1,13 @@
 """The proof: whether a task's checks fail on the tree before its work, with its test files put in."""
 
-import re
 from collections.abc import Sequence
 
+from padwork.checkout.failures import ASSERTION_FAILED, PORT_TAKEN, SOMETHING_MISSING
 from padwork.checkout.findings import Proof, ProofKind
 from padwork.checkout.results import Result
 from padwork.checkout.trees import STAND_IN_MODE, Trees, Work
 from padwork.checkout.trials import Trials
 from padwork.workspace.errors import PadError
-
-_ASSERTION_FAILED = re.compile(
-    r"AssertionError|^(?:E +|FAILED .* - )(?:assert |Failed: )|expect\(received\)|^--- FAIL|ERR_ASSERTION", re.MULTILINE
-)
-_SOMETHING_MISSING = re.compile(
-    r"ModuleNotFoundError|ImportError|No module named|NameError|has no attribute|unexpected keyword argument"
-    r"|No such file or directory|command not found|ENOENT|[Mm]issing script|No rule to make target"
-    r"|Cannot find (?:module|package)|MODULE_NOT_FOUND|does not provide an export|is not a (?:function|constructor)"
-    r"|is not defined|Failed to (?:load|resolve)|has no exported member|undefined: |\[(?:build|setup) failed\]"
-    r"|could not compile|cannot find symbol|uninitialized constant|undefined (?:method|reference)"
-    # These say that tests could not be loaded or set up, which an empty test would show as well.
-    r"|ERROR (?:collecting|at setup)|during collection|\d+ errors? in \d|Test suite failed to run|Failed Suites"
-)
 
 
 def ran_no_test(result: Result) -> bool:
@@ -28,19 +15,21 @@ def ran_no_test(result: Result) -> bool:
     return result.tests is not None and result.tests.passed == 0
 
 
-def find_proof(trees: Trees, trials: Trials, work: Work, results: Sequence[Result], tests: Sequence[str]) -> Proof:
-    """Return the best proof that any check gives. `tests` are the changed test files, from the repository's top."""
+def find_proof(
+    trees: Trees, trials: Trials, work: Work, results: Sequence[Result], tests: Sequence[str], *, changes_code: bool
+) -> Proof:
+    """Return the best proof that any check gives.
+
+    `tests` are the changed test files, from the repository's top. `changes_code` says whether any other file changed.
+    """
     if not results:
         return Proof(ProofKind.NONE, "it has no check")
     if all(map(ran_no_test, results)):
         return Proof(ProofKind.NONE, "its checks ran no test")
-    without = trees.overlay(work.before, work.after, tests)
-    left_out = trees.differences(Work(without, work.after))
-    if not left_out:
+    if not changes_code:
         return Proof(ProofKind.NONE, "only tests changed" if tests else "no file changed")
+    without = trees.overlay(work.before, work.after, tests)
     doubts = []
-    if any(STAND_IN_MODE in (old.mode, new.mode) for old, new in left_out.values()):
-        doubts.append("a huge file or a nested repository changed, and its earlier state is not kept")
     found: dict[ProofKind, int] = {}
     for position, result in enumerate(results):
         try:
@@ -48,7 +37,9 @@ def find_proof(trees: Trees, trials: Trials, work: Work, results: Sequence[Resul
         except PadError as error:
             doubts.append(error.cause)
             continue
-        if not earlier.passed and not ran_no_test(result):
+        if not earlier.passed and PORT_TAKEN.search(earlier.output):  # an agent's own server may hold it
+            doubts.append(f"`{result.command}` found its port taken when it ran without the change")
+        elif not earlier.passed and not ran_no_test(result):
             found.setdefault(_strength(earlier, result), position)
         elif earlier.tests and result.tests and earlier.tests.passed < result.tests.passed:
             doubts.append(f"`{result.command}` does not run its new tests without the change")
@@ -64,6 +55,9 @@ def find_proof(trees: Trees, trials: Trials, work: Work, results: Sequence[Resul
             return Proof(kind, f"`{command}` fails without the change, since something new is missing")
         else:
             return Proof(kind, f"`{command}` fails without the change")
+    left_out = trees.differences(Work(without, work.after))
+    if any(STAND_IN_MODE in (old.mode, new.mode) for old, new in left_out.values()):
+        doubts.append("a huge file or a nested repository changed, and its earlier state is not kept")
     if doubts:
         return Proof(ProofKind.UNKNOWN, doubts[0].removesuffix("."))
     return Proof(ProofKind.NONE, "every check passes without the change")
@@ -96,10 +90,10 @@ def _strength(failure: Result, success: Result) -> ProofKind:
     """Tell a test that ran and failed from one that never got that far."""
     if failure.could_not_run or (failure.tests and not failure.tests.failed):
         return ProofKind.WEAK
-    if failure.tests and _ASSERTION_FAILED.search(failure.output):
+    if failure.tests and ASSERTION_FAILED.search(failure.output):
         return ProofKind.PROVED
     if success.tests and sum(failure.tests or ()) < sum(success.tests):
         return ProofKind.WEAK
-    if _SOMETHING_MISSING.search(failure.output) and not _ASSERTION_FAILED.search(failure.output):
+    if SOMETHING_MISSING.search(failure.output) and not ASSERTION_FAILED.search(failure.output):
         return ProofKind.WEAK
     return ProofKind.PROVED

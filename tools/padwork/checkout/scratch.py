@@ -14,6 +14,7 @@ from typing import Protocol
 
 from padwork.checkout import environment
 from padwork.checkout.checks import Runner, project_env
+from padwork.checkout.crowd import Crowd
 from padwork.checkout.lending import Lender
 from padwork.checkout.trees import Trees
 from padwork.workspace.errors import ErrorKind, PadError
@@ -37,6 +38,9 @@ _SETTINGS = {
 class Place(Protocol):
     """A folder outside the user's checkout, whose files may be replaced."""
 
+    crowd: Crowd
+    """The checks that run in other folders at the same time."""
+
     def switch_to(self, tree: str) -> Runner:
         """Make its files those of the tree, and return what runs checks there. It may raise `PadError`."""
         ...
@@ -48,10 +52,11 @@ class ScratchFolder:
     def __init__(self, project: Project, trees: Trees, slot: Path) -> None:
         self.withheld: frozenset[str] = frozenset()
         """Ignored files that the next switch leaves out, from the repository's top."""
+        self.crowd = Crowd()
         self._project = project
         self._trees = trees
         self._top = slot / "files" / (trees.layout.top.name or "project")
-        self._lender = Lender(project, trees, self._top)
+        self._lender = Lender(project, trees, self._top, slot / "packages")
 
     def switch_to(self, tree: str) -> Runner:
         root = self._top / self._trees.layout.prefix
@@ -72,6 +77,7 @@ class ScratchFolder:
 
     def _fill(self, tree: str) -> None:
         """On a failure, remove the folder, so that a half-written one does not keep a disk full."""
+        self._lender.shelve()
         try:
             self._check_out(tree)
             (self._top / self._trees.layout.prefix).mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 from padwork.checkout.batch import run_checks
 from padwork.checkout.checks import TIMED_OUT, Runner
+from padwork.checkout.failures import is_own_fault
 from padwork.checkout.results import Result
 from padwork.checkout.scratch import Place, ScratchFolder, scratch_folder
 from padwork.checkout.trees import Trees
@@ -40,7 +41,13 @@ class Trials:
         """Return the result, on the tree, of a command that usually takes about that long."""
         if (tree, command) not in self._results:
             self.require_fit(command, seconds)
-            self._results[tree, command] = _in_time(self._runner_for(tree, 3 * seconds).run(command))
+            runner = self._runner_for(tree, 3 * seconds)
+            result = self._open_place().crowd.run(
+                lambda: runner.run(command),
+                has_failed=lambda result: not result.passed and result.code != TIMED_OUT,
+                is_own_fault=lambda failure: is_own_fault(failure, seconds),
+            )
+            self._results[tree, command] = _in_time(result)
         return self._results[tree, command]
 
     def first_failure(self, tree: str, commands: Sequence[str]) -> Result | None:
@@ -50,7 +57,7 @@ class Trials:
         for command in commands:
             self.require_fit(command, 0)
         runner = self._runner_for(tree, self._project.settings.slow_after)
-        failure = run_checks([], commands, runner).failure
+        failure = self._open_place().crowd.run(lambda: run_checks([], commands, runner).failure, has_failed=bool)
         return failure and _in_time(failure)
 
     def require_fit(self, command: str, seconds: float) -> None:
@@ -63,15 +70,19 @@ class Trials:
             cause = f"`{command}` names the checkout by its full path, so it cannot run elsewhere"
             raise PadError(cause, kind=ErrorKind.REFUSED)
 
-    def _runner_for(self, tree: str, seconds: float) -> Runner:
-        """Return a runner on the tree that allows each check about that long."""
+    def _open_place(self) -> Place:
         if not self._place:
             self._place = self._stack.enter_context(scratch_folder(self._project, self._trees))
-        if isinstance(self._place, ScratchFolder):
-            self._place.withheld = self._withheld
+        return self._place
+
+    def _runner_for(self, tree: str, seconds: float) -> Runner:
+        """Return a runner on the tree that allows each check about that long."""
+        place = self._open_place()
+        if isinstance(place, ScratchFolder):
+            place.withheld = self._withheld
         if not self._runner or tree != self._tree:
             self._runner = None
-            self._runner = self._place.switch_to(tree)
+            self._runner = place.switch_to(tree)
             self._tree = tree
         settings = self._runner.settings
         limit = min(settings.check_timeout, _SPARE_SECONDS + seconds)

@@ -94,23 +94,20 @@ class LocalPool:
         except SetupFailed as error:
             return Inspection(changes=changes, failure=error.result)
         runner = worktree.runner(self._project.state / "pictures")
-
-        def check_and_examine() -> Inspection:
-            outcome = run_checks(job.checks, [], runner)
-            if outcome.failure:
-                return Inspection(changes=changes, passed=outcome.passed, failure=outcome.failure)
-            subject = Subject(
-                work,
-                tuple(outcome.passed),
-                guards=job.guards,
-                scope=job.scope,
-                rewritten=worktree.rewritten(),
-                shrunk=tuple(shrunk(self._project.journal, outcome.passed)),
-            )
-            findings = examine(self._project, trees, subject, worktree)
-            return Inspection(changes=changes, passed=outcome.passed, findings=findings)
-
-        return worktree.crowd.run(check_and_examine, lambda inspection: bool(inspection.failure))
+        outcome = worktree.crowd.run(lambda: run_checks(job.checks, [], runner), lambda outcome: bool(outcome.failure))
+        if outcome.failure:
+            return Inspection(changes=changes, passed=outcome.passed, failure=outcome.failure)
+        subject = Subject(
+            work,
+            tuple(outcome.passed),
+            guards=job.guards,
+            scope=job.scope,
+            rewritten=worktree.rewritten(),
+            shrunk=tuple(shrunk(self._project.journal, outcome.passed)),
+            changes=tuple(changes),
+        )
+        findings = examine(self._project, trees, subject, worktree)
+        return Inspection(changes=changes, passed=outcome.passed, findings=findings)
 
     def is_under_way(self, job: Job) -> bool:
         return False
