@@ -92,13 +92,14 @@ BUILD = "mkdir -p dist && cp src/*.sh dist/"
 
 
 @pytest.mark.parametrize("setup", ["", BUILD])
-def test_stale_build_output_never_makes_a_run_done(night, repo, setup):
+def test_work_that_passes_only_on_stale_build_output_does_not_land(night, repo, setup):
     night.commit({".gitignore": "dist/\n", "src/util.sh": "echo hi\n", "src/main.sh": ". dist/util.sh\n"})
     night.settings(setup=setup, max_attempts=1)
     repo.pad("guard", f"{BUILD} && bash -e dist/main.sh")
     repo.pad("add", "Rename", "--check", "test -f src/helpers.sh")
     night.script("executor", "git mv src/util.sh src/helpers.sh")
-    assert not night.work(code=1)["done"]
+    assert night.work(code=1)["landed"] == {}
+    assert repo.states() == {"T1": "blocked"}
 
 
 FINDER = """
@@ -185,3 +186,22 @@ def test_a_file_name_that_is_not_text_lands(night, repo):
     night.work()
     repo.git("merge", "night")
     assert os.listdir(b"d") == [b"\xff"]
+
+
+def test_a_clash_on_the_tree_before_is_no_proof(night, repo):
+    """T1's check needs only the port. T2's takes it while T1's runs without the change, and then lets it go."""
+
+    def wait_for(name):
+        return f"until test -e '{night.out}/{name}'; do sleep 0.02; done"
+
+    port = f"'{night.out}/port'"
+    meet = f"test -f T1.txt || {{ touch '{night.out}/before'; {wait_for('taken')}; }}"
+    use = f"test ! -e {port} || {{ touch '{night.out}/clashed'; exit 1; }}"
+    hold = f"touch {port} '{night.out}/taken'; {wait_for('clashed')}; rm {port}"
+    repo.pad("add", "Idle", "--check", f"{meet}; {use}")
+    repo.pad("add", "Serve", "--check", f"test -e '{night.out}/taken' || {{ {hold}; }}; test -f T2.txt")
+    night.script("executor", f"{wait_for('before')}\n{MAKES_ITS_FILE}", "T2")
+    night.work(code=1)
+    assert (night.out / "clashed").exists()
+    assert night.flags("T1") == ["no_proof"]
+    assert night.flags("T2") == []

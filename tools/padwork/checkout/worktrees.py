@@ -120,6 +120,8 @@ class Worktree:
         self._project = family.project
         self._record = family.records / self.top.name
         self._set_up_for = ""
+        self._built_from = ""
+        """The commit from which alone `setup` made its files here, if there is one."""
         self._setup_files: set[str] = set()
         """What `copy` and `setup` left. It is never cleaned away, and never committed."""
         self._submodules: dict[str, str] = {}
@@ -137,6 +139,13 @@ class Worktree:
             self._submodules = submodules.fill(self.top, self._family.top)
         self._set_up()
 
+    def rebuild(self, commit: str) -> None:
+        """Do as `reset` does, but keep nothing that `setup` built from other code, which could make a check pass."""
+        if self._project.settings.run.setup and self._built_from != commit:
+            self._discard()
+        self.reset(commit)
+        self._built_from = commit
+
     def switch_to(self, tree: str) -> Runner:
         """Make the files and the index those of the tree, and leave HEAD where it is."""
         self.git("read-tree", "--reset", "-u", tree)
@@ -144,8 +153,9 @@ class Worktree:
         self._set_up()
         return self.runner()
 
-    def discard(self) -> None:
+    def _discard(self) -> None:
         """Delete the files, so that the next `reset` starts from nothing and runs `setup` again."""
+        self._built_from = ""
         shutil.rmtree(self.top, ignore_errors=True)
 
     def _reuse(self, commit: str) -> bool:
@@ -162,7 +172,7 @@ class Worktree:
     def _make(self, commit: str) -> None:
         flags = ("--quiet", "--detach", "--no-checkout")
         with self._family.registering:
-            self.discard()
+            self._discard()
             shutil.rmtree(self._record, ignore_errors=True)
             git(self._project.root, "worktree", "add", *flags, str(self.top), commit, env=git_settings(_SETTINGS))
         self._set_up_for = ""
@@ -188,6 +198,7 @@ class Worktree:
         if state == self._set_up_for:
             return
         self._set_up_for = ""
+        self._built_from = ""
         env = environment.setup_env(self.root, self._family.mark)
         result = Runner(self.root, settings, env, self.group).run(settings.run.setup)
         if not result.passed:

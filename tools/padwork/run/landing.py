@@ -45,7 +45,6 @@ class Lander:
         self._root = run.project.root
         self._store = run.store()
         self._worktree = run.worktrees.new(run.group)  # no agent ever sees this one
-        self._set_up_at = run.branch.tip
         self._at_tip: dict[str, Result] = {}
         """The commands that have passed at the branch's tip."""
 
@@ -57,7 +56,7 @@ class Lander:
         fastest_first = sorted(commands, key=lambda command: seconds.get(command, 0))
 
         def run_all() -> Outcome:
-            self._worktree.reset(commit)
+            self._worktree.rebuild(commit)
             return run_checks([], fastest_first, self._worktree.runner())
 
         try:
@@ -66,19 +65,15 @@ class Lander:
             return Outcome([], [], error.result)
 
     def check_tip(self, commands: Iterable[str]) -> Outcome:
-        """Check the branch as it stands. What has passed there is not run again, unless `setup` may have aged."""
+        """Check the branch as it stands. What has passed there is not run again."""
         tip = self._run.branch.tip
-        if self._run.project.settings.run.setup and self._set_up_at != tip:
-            self._worktree.discard()  # what `setup` built from older code could make a check pass
-            self._set_up_at = tip
-            self._at_tip = {}
         outcome = self.check(tip, [command for command in commands if command not in self._at_tip])
         self._at_tip |= {result.command: result for result in outcome.passed}
         return outcome
 
     def require_green(self, guards: Guards) -> None:
         """Stop the run if a guard fails on the branch as it stands. That would sink every task."""
-        self._worktree.reset(self._run.branch.tip)
+        self._worktree.rebuild(self._run.branch.tip)
         self._at_tip = {command: result for command, result in self._at_tip.items() if command not in guards}
         failure = self.check_tip(guards).failure
         if not failure:
