@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from padwork.checkout.checks import main_checkout
 from padwork.checkout.node_modules import mirror
@@ -24,6 +25,14 @@ from padwork.workspace.project import Project
 
 MOST_FILES = 3000
 MOST_BYTES = 200_000_000
+
+
+class Loans(NamedTuple):
+    """Paths are from the repository's top."""
+
+    dependencies: dict[str, Path]
+    stand_ins: list[str]
+    ignored_files: list[str]
 
 
 class Lender:
@@ -42,9 +51,14 @@ class Lender:
         """The clone's main checkout, if this is a linked worktree, and then this one."""
         return list(dict.fromkeys([main_checkout(self._top), self._top]))
 
-    def lend(self, tree: str, withheld: frozenset[str]) -> None:
+    def find_loans(self, tree: str, withheld: frozenset[str]) -> Loans:
+        """Return what the tree must borrow. This does not touch the target, so it may run while that is filled."""
+        ignored_files = [name for name in self._ignored_files if name not in withheld]
+        return Loans(self._dependencies, self._stand_ins(tree), ignored_files)
+
+    def lend(self, loans: Loans) -> None:
         """Furnish the target, which holds just the tree's files."""
-        for name, source in self._dependencies.items():
+        for name, source in loans.dependencies.items():
             target = self._target / name
             if not self._is_free(target) or not target.parent.is_dir():
                 continue
@@ -53,10 +67,10 @@ class Lender:
             else:
                 self._lend_node_modules(name, source)
         self._copies = []
-        for name in self._stand_ins(tree):
+        for name in loans.stand_ins:
             shutil.rmtree(self._target / name, ignore_errors=True)
             self._copy(_within_limits(self._top, [name]))
-        self._copy([name for name in self._ignored_files if name not in withheld])
+        self._copy(loans.ignored_files)
 
     def _lend_node_modules(self, name: str, source: Path) -> None:
         target = self._target / name

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -79,15 +80,17 @@ class ScratchFolder:
         """On a failure, remove the folder, so that a half-written one does not keep a disk full."""
         self._lender.shelve()
         try:
-            self._check_out(tree)
+            self._make_repository()
+            with ThreadPoolExecutor(1) as beside:
+                loans = beside.submit(self._lender.find_loans, tree, self.withheld)
+                self._check_out(tree)
             (self._top / self._trees.layout.prefix).mkdir(parents=True, exist_ok=True)
-            self._lender.lend(tree, self.withheld)
+            self._lender.lend(loans.result())
         except (GitError, OSError):
             _remove(self._top)
             raise
 
     def _check_out(self, tree: str) -> None:
-        self._make_repository()
         # It is the user's repository that writes the files, so that its filters and line endings apply.
         env = git_settings(_SETTINGS) | {
             "GIT_INDEX_FILE": str(self._top / ".git" / "index"),
