@@ -205,3 +205,12 @@ def test_a_clash_on_the_tree_before_is_no_proof(night, repo):
     assert (night.out / "clashed").exists()
     assert night.flags("T1") == ["no_proof"]
     assert night.flags("T2") == []
+
+
+def test_git_takes_each_worktree_for_one_of_its_own(night, repo):
+    night.tasks(3)
+    is_listed = 'git worktree list --porcelain | grep -x "worktree $(git rev-parse --show-toplevel)"'
+    is_whole = 'test -z "$(git status --porcelain; git branch --show-current)"'
+    night.script("executor", f"{is_listed} && {is_whole} && {MAKES_ITS_FILE}")
+    night.work()
+    assert len(night.calls()) == 3

@@ -18,6 +18,7 @@ from padwork.checkout.padwork_files import is_among, is_padworks
 from padwork.checkout.results import Result
 from padwork.checkout.snapshot import CACHES
 from padwork.checkout.trees import Trees
+from padwork.checkout.worktree_record import RecordPattern
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.git import GitError, git, git_settings
 from padwork.workspace.process import Group
@@ -75,11 +76,24 @@ class Worktrees:
         self.checking_out = threading.Semaphore(2 * (os.cpu_count() or 1))
         self._idle: list[Worktree] = []
         self._made = 0
+        self._pattern: RecordPattern | None = None
 
     def new(self, group: Group) -> "Worktree":
         with self.registering:
             self._made += 1
             return Worktree(self, self._made, group)
+
+    def register(self, top: Path, commit: str) -> None:
+        """Make `top` a worktree with no files yet, whose HEAD is detached at this commit or an earlier worktree's."""
+        record = self.records / top.name
+        with self.registering:
+            shutil.rmtree(record, ignore_errors=True)
+            if self._pattern and not top.exists() and not record.exists():
+                self._pattern.make(record, top)
+                return
+            flags = ("--quiet", "--detach", "--no-checkout")
+            git(self.project.root, "worktree", "add", *flags, str(top), commit, env=git_settings(_SETTINGS))
+            self._pattern = RecordPattern(record)
 
     @contextmanager
     def lease(self, group: Group) -> Iterator["Worktree"]:
@@ -170,11 +184,8 @@ class Worktree:
         return True
 
     def _make(self, commit: str) -> None:
-        flags = ("--quiet", "--detach", "--no-checkout")
-        with self._family.registering:
-            self._discard()
-            shutil.rmtree(self._record, ignore_errors=True)
-            git(self._project.root, "worktree", "add", *flags, str(self.top), commit, env=git_settings(_SETTINGS))
+        self._discard()
+        self._family.register(self.top, commit)
         self._set_up_for = ""
         self._setup_files = set()
         self._check_out(commit)
