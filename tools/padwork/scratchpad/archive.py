@@ -9,6 +9,7 @@ from padwork.scratchpad.names import identities, pair_tasks
 from padwork.scratchpad.outline import MARKER, Block, Part
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Guard
+from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import escape
 from padwork.workspace.files import read_if_there, write_text
 from padwork.workspace.project import Project
@@ -19,23 +20,33 @@ _COUNT_LINE = re.compile(r"<!-- (\d{1,9}) tasks? in the archive -->\s*")
 
 def archive_finished(plan: Plan, keep: Collection[str] = ()) -> list[str]:
     """Within an edit: move finished tasks to the archive, and their checks to the Standing Checks."""
+    finished = [task for task in _archivable(plan) if task.id not in keep]
+    if not finished:
+        return []
+    done = [task for task in finished if task.state is State.DONE]
+    plan.keep_standing(Guard(check, task.id) for task in done for check in task.checks)
+    write_count(plan, len(plan.archived.tasks) + len(finished))
+    finished_ids = [task.id for task in finished]
+    markdown = f"# Archived {time.strftime('%Y-%m-%d')}\n"
+    for part, lines in plan.remove(set(finished_ids)):
+        if lines:
+            markdown += f"\n## {part}\n{''.join(lines)}"
+    plan.for_archive.append(markdown)
+    return finished_ids
+
+
+def _archivable(plan: Plan) -> list[Task]:
+    """Return the closed tasks, except the children of an open task and dropped tasks that an open one needs."""
     open_tasks = plan.open_tasks()
     needed = {need for task in open_tasks for need in task.needs}
     open_ids = {task.id for task in open_tasks}
-    finished = [
-        task
-        for task in plan.tasks.values()
-        if task.state in CLOSED and task.id not in keep and task.parent not in open_ids
-        if task.state is State.DONE or task.id not in needed
-    ]
-    if not finished:
-        return []
-    plan.keep_standing(Guard(check, task.id) for task in finished if task.state is State.DONE for check in task.checks)
-    write_count(plan, len(plan.archived.tasks) + len(finished))
-    removed = plan.remove({task.id for task in finished})
-    sections = "".join(f"\n## {part}\n{''.join(lines)}" for part, lines in removed if lines)
-    plan.for_archive.append(f"# Archived {time.strftime('%Y-%m-%d')}\n{sections}")
-    return [task.id for task in finished]
+    archivable = []
+    for task in plan.tasks.values():
+        if task.state not in CLOSED or task.parent in open_ids:
+            continue
+        if task.state is State.DONE or task.id not in needed:
+            archivable.append(task)
+    return archivable
 
 
 def archived_count(text: str) -> int:

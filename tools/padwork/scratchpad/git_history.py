@@ -15,7 +15,7 @@ _AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOS
 _MOST_MOVES = 200
 
 
-class Move(NamedTuple):
+class HeadMove(NamedTuple):
     """HEAD went from one commit to another."""
 
     old: str
@@ -23,7 +23,7 @@ class Move(NamedTuple):
     why: str
 
 
-class History(NamedTuple):
+class GitHistory(NamedTuple):
     since: Seen
     put_there: str | None = None
     """What a checkout, pull, reset or stash has made of the file, if one has changed it."""
@@ -33,25 +33,25 @@ class History(NamedTuple):
     """A squash leaves no other trace than a commit."""
 
 
-def logged_moves(project: Project, since: Seen) -> list[Move]:
+def logged_moves(project: Project, since: Seen) -> list[HeadMove]:
     """Return the moves in HEAD's reflog, without starting git."""
     reflog = Clone(project.root).reflog
     if not reflog.is_file():
         return []
     with reflog.open("rb") as file:
         file.seek(since.reflog)
-        return [Move._make(found) for found in _REFLOG_LINE.findall(file.read().decode(errors="replace"))]
+        return [HeadMove._make(found) for found in _REFLOG_LINE.findall(file.read().decode(errors="replace"))]
 
 
-def read_history(project: Project, since: Seen) -> History:
+def read_history(project: Project, since: Seen) -> GitHistory:
     """Ask git, so call it without the journal's lock. Outside a repository, git has done nothing."""
     try:
         return _read_history(project, since)
     except PadError:
-        return History(since)
+        return GitHistory(since)
 
 
-def _read_history(project: Project, since: Seen) -> History:
+def _read_history(project: Project, since: Seen) -> GitHistory:
     from padwork.scratchpad.merging.commits import blob_ids, blob_text
 
     clone = Clone(project.root)
@@ -66,16 +66,16 @@ def _read_history(project: Project, since: Seen) -> History:
         arrivals = ["HEAD"]
     may_have_merged = clone.is_mid_merge() or any(move.why.startswith(_OWN_COMMIT) for move in moves)
     if not arrivals:
-        return History(since, may_have_merged=may_have_merged)
+        return GitHistory(since, may_have_merged=may_have_merged)
     kept = [blob_text(project.root, blob) for blob in list(dict.fromkeys(blobs.values()))[:_MOST_MOVES]]
-    return History(since, blob_text(project.root, blobs[arrivals[-1]]), kept, may_have_merged)
+    return GitHistory(since, blob_text(project.root, blobs[arrivals[-1]]), kept, may_have_merged)
 
 
-def _moves_by_time(project: Project, since: Seen) -> list[Move]:
+def _moves_by_time(project: Project, since: Seen) -> list[HeadMove]:
     """A repository in the reftable format has no reflog file. Its moves are known only to the second."""
     entries = _reflog(project, "HEAD")
     pairs = pairwise(entries)
-    moves = [Move(before[0], commit, why) for (commit, at, why), before in pairs if at >= int(since.at)]
+    moves = [HeadMove(before[0], commit, why) for (commit, at, why), before in pairs if at >= int(since.at)]
     return moves[::-1]
 
 

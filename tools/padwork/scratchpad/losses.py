@@ -62,40 +62,74 @@ def _common(items: Any, others: Any) -> Any:
 
 
 def find_losses(old: Plan, new: Plan) -> Losses:
+    """Return what the old plan has and the new one lacks. What has moved to the archive is not lost."""
     kept = [task for task in old.tasks.values() if task.id in new.tasks]
-    entries = {(entry.task, entry.kind, _gist(entry.text)) for entry in new.entries.values()}
-    missing = [entry for entry in old.entries.values() if (entry.task, entry.kind, _gist(entry.text)) not in entries]
     criteria = new.criteria()[1]
-    requests = {request.path: request for request in new.requests.values()}
     return Losses(
         tasks=[task_id for task_id in old.tasks if not new.find(task_id)],
         states=[task.id for task in kept if _went_back(task, new.tasks[task.id])],
         lessons=_missing_texts(old.lessons, new.lessons),
-        entries=[entry for entry in missing if entry.task not in new.archived.tasks],
+        entries=_missing_feedback(old, new),
         guards=missing_guards(old.guards(), new),
         criteria=[check for check in old.criteria()[1] if check not in criteria],
-        requests=[request for request in old.requests.values() if _is_behind(requests.get(request.path), request)],
+        requests=_requests_set_back(old, new),
         assumptions=_missing_texts(old.assumptions.values(), new.assumptions.values()),
     )
 
 
+def _missing_feedback(old: Plan, new: Plan) -> list[Entry]:
+    present = {(entry.task, entry.kind, _gist(entry.text)) for entry in new.entries.values()}
+    missing = []
+    for entry in old.entries.values():
+        is_present = (entry.task, entry.kind, _gist(entry.text)) in present
+        if not is_present and entry.task not in new.archived.tasks:
+            missing.append(entry)
+    return missing
+
+
+def _requests_set_back(old: Plan, new: Plan) -> list[Request]:
+    by_path = {request.path: request for request in new.requests.values()}
+    return [request for request in old.requests.values() if _is_behind(by_path.get(request.path), request)]
+
+
 def unexplained(losses: Losses, old: Plan, new: Plan) -> Losses:
     """Leave out what a merge may have brought: the work of a command, with the feedback that the command leaves."""
-    known = set(old.entries.values())
-    news = [entry for source in (new, new.archived) for entry in source.entries.values() if entry not in known]
-    retired = {retired_check(entry) for entry in news}
-    sent_back = {entry.task for entry in news if entry.kind in _SETBACKS}
-    finished = [task for task in (*new.tasks.values(), *new.archived.tasks.values()) if task.state is State.DONE]
-    replaced = {old_id for task in finished for old_id in task.replaced}
-    paths = {request.path for request in new.requests.values()}
-    guards = [guard for guard in losses.guards if guard.task not in sent_back | replaced]
-    return losses._replace(
+    feedback = _new_feedback(old, new)
+    retired = {retired_check(entry) for entry in feedback}
+    sent_back = {entry.task for entry in feedback if entry.kind in _SETBACKS}
+    no_longer_guarding = sent_back | _replaced_ids(new)
+    guards = [guard for guard in losses.guards if guard.task not in no_longer_guarding]
+    losses = losses._replace(
         states=[task_id for task_id in losses.states if task_id not in sent_back],
         guards=[guard for guard in guards if guard.command not in retired],
         criteria=[check for check in losses.criteria if check not in retired],
-        requests=[request for request in losses.requests if request.path or "" not in paths],
-        assumptions=losses.assumptions if len(new.assumptions) < len(old.assumptions) else [],
     )
+    return _without_rewordings(losses, old, new)
+
+
+def _without_rewordings(losses: Losses, old: Plan, new: Plan) -> Losses:
+    """Leave out a goal's line that the next goal has reused, and assumptions whose place others have taken."""
+    if any(not request.path for request in new.requests.values()):
+        losses = losses._replace(requests=[request for request in losses.requests if request.path])
+    if len(new.assumptions) >= len(old.assumptions):
+        losses = losses._replace(assumptions=[])
+    return losses
+
+
+def _new_feedback(old: Plan, new: Plan) -> list[Entry]:
+    """Return the feedback in the new plan or its archive that the old plan lacks."""
+    known = set(old.entries.values())
+    entries = [*new.entries.values(), *new.archived.entries.values()]
+    return [entry for entry in entries if entry not in known]
+
+
+def _replaced_ids(plan: Plan) -> set[str]:
+    """Return the ids of the tasks that a done task has replaced."""
+    replaced: set[str] = set()
+    for task in (*plan.tasks.values(), *plan.archived.tasks.values()):
+        if task.state is State.DONE:
+            replaced.update(task.replaced)
+    return replaced
 
 
 def dropped_checks(old: Plan, new: Plan) -> list[tuple[str, str]]:

@@ -41,7 +41,7 @@ def retired_check(entry: Entry) -> str:
     return found["code"].strip() if found else ""
 
 
-class Identity(NamedTuple):
+class TaskIdentity(NamedTuple):
     """What a task is known by. Two people may give one id and one title to different tasks, so a name is not enough."""
 
     names: set[Name]
@@ -50,13 +50,13 @@ class Identity(NamedTuple):
     words: tuple[object, ...] = ()
 
 
-def identities(*readings: Reading) -> dict[str, Identity]:
+def identities(*readings: Reading) -> dict[str, TaskIdentity]:
     """Return each task's identity. Give a plan first, and then its archive."""
-    found: dict[str, Identity] = {}
+    found: dict[str, TaskIdentity] = {}
     for task in (task for reading in readings for task in reading.tasks.values()):
         if task.id not in found:
             words = (task.why, task.done_when, task.notes)
-            found[task.id] = Identity({name_of(task)}, {*task.checks, *task.once, *task.retired}, words)
+            found[task.id] = TaskIdentity({name_of(task)}, {*task.checks, *task.once, *task.retired}, words)
     for entry in (entry for reading in readings for entry in reading.entries.values() if entry.task in found):
         if former := former_name(entry):
             found[entry.task].names.add(former)
@@ -65,7 +65,7 @@ def identities(*readings: Reading) -> dict[str, Identity]:
     return found
 
 
-def pair_tasks(these: Mapping[str, Identity], those: Mapping[str, Identity]) -> dict[str, str]:
+def pair_tasks(these: Mapping[str, TaskIdentity], those: Mapping[str, TaskIdentity]) -> dict[str, str]:
     """Map the id of each of these tasks to the id of the same task among those.
 
     It is the same if it has had a name in common, and a check too unless either has none. The likest is taken.
@@ -91,5 +91,5 @@ def pair_tasks(these: Mapping[str, Identity], those: Mapping[str, Identity]) -> 
     return pairs
 
 
-def _checks_agree(one: Identity, other: Identity) -> bool:
+def _checks_agree(one: TaskIdentity, other: TaskIdentity) -> bool:
     return bool(one.checks & other.checks) or not (one.checks and other.checks)

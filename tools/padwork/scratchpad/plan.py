@@ -6,7 +6,7 @@ from typing import Any
 from padwork.scratchpad.board import own_lines, write_line
 from padwork.scratchpad.names import former_name_entry, name_of
 from padwork.scratchpad.outline import Block, Part
-from padwork.scratchpad.reading import Entry, Guard, Place, Reading
+from padwork.scratchpad.reading import Entry, Guard, Reading, TaskPlace
 from padwork.scratchpad.requests import Request, write_request
 from padwork.scratchpad.task import (
     CHECKS,
@@ -135,7 +135,7 @@ class Plan(Reading):
     def _place(self, task: Task, lines: list[str] | None = None) -> Task:
         level = min(max(self.document.section(Part.TASKS).level + 1, 3), 6)
         block = self.document.append(Part.TASKS, lines or write_task(task, level), apart=True)
-        self.places[task.id] = Place(block, level)
+        self.places[task.id] = TaskPlace(block, level)
         self._child_ids = None
         return self._reread(task)
 
@@ -181,11 +181,10 @@ class Plan(Reading):
         old_rows = {row for field in old for row in range(field.start, field.end)}
         rest = [line for row, line in enumerate(lines[start:], start) if row not in old_rows]
         new = write_field(name, value)
-        if name in COMMANDS:  # a command that stays keeps its line, with any remark on it
+        if name in COMMANDS:
             typed = {read_commands(field.markdown): lines[field.start : field.end] for field in old}
-            new = [line for command in value for line in typed.get((command,)) or write_field(name, (command,))]
-        is_followed_by_prose = rest and rest[0].strip() and not rest[0].startswith(("- ", "* ", "+ "))
-        if value and is_followed_by_prose:
+            new = _command_lines(name, value, typed)
+        if value and _begins_with_prose(rest):
             new.append("")
         return lines[:start] + self.document.ended(new) + rest
 
@@ -315,3 +314,17 @@ def _has_one_command(guards: list[Guard]) -> bool:
 def normal_id(task_id: str) -> str:
     task_id = task_id.strip().upper()
     return f"T{task_id}" if task_id[:1].isdigit() else task_id
+
+
+def _command_lines(name: str, commands: Iterable[str], typed: dict[tuple[str, ...] | None, list[str]]) -> list[str]:
+    """Write a field for each command. One that was `typed` already keeps its lines, with any remark on them."""
+    lines = []
+    for command in commands:
+        lines += typed.get((command,)) or write_field(name, (command,))
+    return lines
+
+
+def _begins_with_prose(lines: list[str]) -> bool:
+    if not lines or not lines[0].strip():
+        return False
+    return not lines[0].startswith(("- ", "* ", "+ "))

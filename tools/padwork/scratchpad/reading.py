@@ -45,7 +45,7 @@ class Guard(NamedTuple):
     """The task that it protects; none for a plain Standing Check."""
 
 
-class Place(NamedTuple):
+class TaskPlace(NamedTuple):
     block: Block
     level: int
 
@@ -60,9 +60,9 @@ class Reading:
         self.assumptions: dict[Block, str] = {}
         self.entries: dict[Block, Entry] = {}
         self.standing: dict[Block, list[Guard]] = {}
-        self.places: dict[str, Place] = {}
+        self.places: dict[str, TaskPlace] = {}
         self.board: dict[str, Block] = {}
-        self._unnumbered: list[tuple[Place, Task]] = []
+        self._unnumbered: list[tuple[TaskPlace, Task]] = []
         self._loose: list[tuple[Block, BoardLine]] = []
         for section in self._sections(Part.TASKS):
             self._read_tasks(section)
@@ -137,9 +137,9 @@ class Reading:
             block = Block(body.lines[start:last], heading.row + 1)
             section.blocks.extend([block, Block(body.lines[last:end])])
             if is_task:
-                self._read_task(Place(block, heading.level), heading.title)
+                self._read_task(TaskPlace(block, heading.level), heading.title)
 
-    def _read_task(self, place: Place, heading: str) -> None:
+    def _read_task(self, place: TaskPlace, heading: str) -> None:
         task_id, title = split_title(heading, self.decode)
         task, fields = read_task(task_id, title, place.block.lines[1:], self.decode)
         below_heading = Block(place.block.lines[1:], place.block.number + 1)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from padwork.scratchpad.board import Mark
-from padwork.scratchpad.names import Identity, identities, pair_tasks
+from padwork.scratchpad.names import TaskIdentity, identities, pair_tasks
 from padwork.scratchpad.outline import TASK_ID, Block
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.task import Task
@@ -65,7 +65,7 @@ def renumbered(plan: Plan, new_ids: NewIds) -> Plan:
     return plan.read_again()
 
 
-def moved_ids(earlier: dict[str, Identity], plan: Plan) -> dict[str, str]:
+def moved_ids(earlier: dict[str, TaskIdentity], plan: Plan) -> dict[str, str]:
     """Return the id in the plan of each earlier task that has another one there.
 
     A task that the plan lacks, and whose id another has taken, changes places with that one.

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from padwork.scratchpad.archive import append_to_archive
 from padwork.scratchpad.clone import Clone
-from padwork.scratchpad.git_history import History, read_history
+from padwork.scratchpad.git_history import GitHistory, read_history
 from padwork.scratchpad.other_worktrees import ids_elsewhere
 from padwork.scratchpad.outline import FORMAT, MARKER
 from padwork.scratchpad.plan import Plan
@@ -16,7 +16,7 @@ from padwork.scratchpad.restore import copy_request_files, restore_loss, restore
 from padwork.scratchpad.text import unescape
 from padwork.scratchpad.versions import HIGHEST_IDS, LOST, Versions, format_of
 from padwork.scratchpad.versions import is_converted as is_converted
-from padwork.scratchpad.watch import HELD, NeedsHistory, Watch
+from padwork.scratchpad.watch import REMOVED_GUARDS, NeedsHistory, Watch
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.files import read_if_there, read_text, write_text
 from padwork.workspace.project import Project
@@ -85,12 +85,12 @@ class Store:
 
     def held(self) -> list[Guard]:
         """Return the guards that were removed or changed outside `pad`, and stay in force."""
-        return list(self.project.journal.read(HELD))
+        return list(self.project.journal.read(REMOVED_GUARDS))
 
     def let_go(self, ends: Callable[[Guard], bool]) -> list[Guard]:
         """Within an edit: stop holding some guards, and return them."""
         held = self.held()
-        self.project.journal.write(HELD, [guard for guard in held if not ends(guard)] or None)
+        self.project.journal.write(REMOVED_GUARDS, [guard for guard in held if not ends(guard)] or None)
         return [guard for guard in held if ends(guard)]
 
     def _bring_back(self, plan: Plan, version: int) -> str:
@@ -139,7 +139,7 @@ class Store:
     def _with_lock(self, use: Callable[[str, Plan], T]) -> T:
         """Call `use` with the present text and plan, once the watch has seen them. A refusal undoes only its work."""
         journal = self.project.journal
-        history: History | None = None
+        history: GitHistory | None = None
         for _ in range(_RETRIES):
             try:
                 with journal.lock():

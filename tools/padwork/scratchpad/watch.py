@@ -3,19 +3,20 @@
 from collections.abc import Callable
 
 from padwork.scratchpad.archive import archived_count
-from padwork.scratchpad.git_history import History, logged_moves
+from padwork.scratchpad.git_history import GitHistory, logged_moves
 from padwork.scratchpad.losses import Losses, dropped_checks, find_losses, missing_guards, unexplained
-from padwork.scratchpad.names import FORMERLY, Identity, Name, identities
+from padwork.scratchpad.names import FORMERLY, Name, TaskIdentity, identities
 from padwork.scratchpad.other_worktrees import claimed_task, note_claim
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Guard
 from padwork.scratchpad.renumber import aligned, moved_ids, renumber_journal, renumbered
+from padwork.scratchpad.task import Task
 from padwork.scratchpad.versions import HIGHEST_IDS, LOST, Seen, Versions, digest, is_converted
 from padwork.workspace.files import read_if_there
 from padwork.workspace.journal import Fact
 from padwork.workspace.project import Project
 
-HELD: Fact[list[Guard]] = Fact("held", [], lambda rows: [Guard(*row) for row in rows])
+REMOVED_GUARDS: Fact[list[Guard]] = Fact("held", [], lambda rows: [Guard(*row) for row in rows])
 """Guards that were removed or changed outside `pad`, and stay in force."""
 _STASHED = Fact("stashed", "")
 """The digest of the version that a stash may have taken away. Git logs a stash, but not its pop."""
@@ -36,7 +37,7 @@ class Watch:
         self._versions = Versions(project)
         self._tell = tell
 
-    def catch_up(self, text: str, plan: Plan, history: History | None) -> None:
+    def catch_up(self, text: str, plan: Plan, history: GitHistory | None) -> None:
         """Compare a text that the tool did not write with the last one it saw, and then take it as the latest."""
         if self._versions.is_latest(text) or any(fault.fatal for fault in plan.faults):
             return  # a file in the middle of a merge is judged once it is whole again
@@ -52,8 +53,9 @@ class Watch:
         self.keep(text, plan)
 
     def keep(self, text: str, plan: Plan) -> None:
-        if held := self._journal.read(HELD):
-            self._journal.write(HELD, missing_guards(held, plan) or None)
+        removed = self._journal.read(REMOVED_GUARDS)
+        if removed:
+            self._journal.write(REMOVED_GUARDS, missing_guards(removed, plan) or None)
         plan.count_highest(self._journal.read(HIGHEST_IDS))
         if is_converted(text):
             plan.count_ids(plan.tasks)
@@ -64,40 +66,52 @@ class Watch:
         """A text from before `pad import` was no plan: it has no task to lose, and no guard to hold."""
         return Plan(text if is_converted(text) else "", lambda: read_if_there(self._project.archive))
 
-    def _compare(self, text: str, plan: Plan, seen: Seen, history: History | None) -> None:
-        """Nothing is written until it is clear that git need not be asked."""
+    def _compare(self, text: str, plan: Plan, seen: Seen, history: GitHistory | None) -> None:
+        """Record what has changed since the version seen. Raises `NeedsHistory` before writing anything."""
         old_text = self._versions.text(seen.version)
         old = self.plan_of(old_text)
         old_tasks = list(old.tasks.values())
         new_ids = {}
-        if any(FORMERLY in source for source in (old_text, text, read_if_there(self._project.archive))):
+        if self._mentions_former_ids(old_text, text):
             new_ids = moved_ids(self._names_in_journal() | identities(old), plan)
             old = renumbered(old, new_ids)
         was_reset = any(move.why.startswith(_RESETS) for move in logged_moves(self._project, seen))
         is_unstashed = self._journal.read(_STASHED) == digest(text)
-        is_excused = is_unstashed or (was_reset and seen.mid_merge)
+        if is_unstashed or (was_reset and seen.mid_merge):  # a stash came back, or a merge was abandoned
+            self._follow_new_ids(old_tasks, new_ids)
+            self._note_stash(seen, was_reset, is_unstashed)
+            return
+
         losses = find_losses(old, plan)
         has_lost_archiving = archived_count(text) < archived_count(old_text)
-        must_ask_git = not is_excused and (any(losses) or has_lost_archiving)
-        if must_ask_git and (not history or history.since != seen):
+        if not any(losses) and not has_lost_archiving:
+            history = None
+        elif not history or history.since != seen:
             raise NeedsHistory(seen)
 
-        if new_ids:
-            renumber_journal(self._journal, old_tasks, new_ids)
-            self._follow_claim(new_ids)
+        self._follow_new_ids(old_tasks, new_ids)
+        self._note_stash(seen, was_reset, is_unstashed)
+        for task_id, check in dropped_checks(old, plan):
+            self._journal.record("edited", task_id, check)
+        if not history:
+            return
+        self._hold_what_git_lacks(losses, old, plan, history)
+        if has_lost_archiving:
+            count_in_git = max(map(archived_count, [text, *history.kept]))
+            self._hold_archived(count_in_git, plan, history)
+
+    def _mentions_former_ids(self, old_text: str, text: str) -> bool:
+        """Tell whether a merge may have renumbered a task."""
+        return FORMERLY in old_text or FORMERLY in text or FORMERLY in read_if_there(self._project.archive)
+
+    def _note_stash(self, seen: Seen, was_reset: bool, is_unstashed: bool) -> None:
+        """Remember the version that a reset took away, in case it was a stash, until that version comes back."""
         if is_unstashed:
             self._journal.write(_STASHED, None)
         elif was_reset:
             self._journal.write(_STASHED, seen.digest)
-        if not is_excused:
-            for task_id, check in dropped_checks(old, plan):
-                self._journal.record("edited", task_id, check)
-        if must_ask_git and history:
-            self._hold_what_git_lacks(losses, old, plan, history)
-        if must_ask_git and history and has_lost_archiving:
-            self._hold_archived(max(map(archived_count, [text, *history.kept])), plan, history)
 
-    def _hold_archived(self, count_in_git: int, plan: Plan, history: History) -> None:
+    def _hold_archived(self, count_in_git: int, plan: Plan, history: GitHistory) -> None:
         """A reset takes the archive back too. What that loses is in the versions from before each archiving."""
         later_count = 0
         for version, _ in reversed(self._versions.times()):
@@ -113,17 +127,21 @@ class Watch:
             if later_count <= count_in_git:
                 return
 
-    def _names_in_journal(self) -> dict[str, Identity]:
+    def _names_in_journal(self) -> dict[str, TaskIdentity]:
         """A task that was archived is in no version any more, and may still be renumbered."""
         starts = self._journal.events(kind="started")
-        return {event.task: Identity({Name(event.task, event.text)}, set()) for event in starts}
+        return {event.task: TaskIdentity({Name(event.task, event.text)}, set()) for event in starts}
 
-    def _follow_claim(self, new_ids: dict[str, str]) -> None:
+    def _follow_new_ids(self, old_tasks: list[Task], new_ids: dict[str, str]) -> None:
+        """Carry a renumbering into the journal and into this worktree's claim."""
+        if not new_ids:
+            return
+        renumber_journal(self._journal, old_tasks, new_ids)
         claim = claimed_task(self._project.root)
         if claim in new_ids:
             note_claim(self._project, new_ids[claim])
 
-    def _hold_what_git_lacks(self, losses: Losses, old: Plan, plan: Plan, history: History) -> None:
+    def _hold_what_git_lacks(self, losses: Losses, old: Plan, plan: Plan, history: GitHistory) -> None:
         """What git took away is lost only if no commit or stash has it. An edit after that may have lost more."""
         version = history.since.version
         if history.put_there is not None:
@@ -148,7 +166,8 @@ class Watch:
         self._hold(losses, version, compared_with=self._versions.keep(nearest))
 
     def _hold(self, losses: Losses, version: int, compared_with: int) -> None:
-        self._journal.write(HELD, list(dict.fromkeys(self._journal.read(HELD) + losses.guards)) or None)
+        removed = self._journal.read(REMOVED_GUARDS) + losses.guards
+        self._journal.write(REMOVED_GUARDS, list(dict.fromkeys(removed)) or None)
         self._journal.write(LOST, self._journal.read(LOST) | {str(version): compared_with})
         notice = f"An edit outside pad lost {losses.describe()}. `pad restore` brings that back."
         self._journal.record("lost", text=notice)

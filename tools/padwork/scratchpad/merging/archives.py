@@ -8,6 +8,7 @@ from padwork.scratchpad.merging.sides import Sides
 from padwork.scratchpad.merging.three_way import Chooser, split_lines
 from padwork.scratchpad.outline import MARKER, Part
 from padwork.scratchpad.plan import Plan
+from padwork.scratchpad.reading import Entry
 from padwork.scratchpad.task import Task
 
 
@@ -16,25 +17,40 @@ def merge_archives(sides: Sides, tasks: dict[str, Task], chooser: Chooser) -> Pl
     base, ours, theirs = (side.archive for side in sides)
     wanted = Counter(ours.entries.values()) | Counter(theirs.entries.values())
     in_both = ours.tasks.keys() & theirs.tasks.keys() & tasks.keys()
-    has_news = {entry.task for entry in set(theirs.entries.values()).difference(base.entries.values())}
-    twice = {task_id for task_id in in_both if task_id in has_news or theirs.tasks[task_id] != base.tasks.get(task_id)}
-    better_there = {
-        task_id
-        for task_id in twice
-        if ours.tasks[task_id] == base.tasks.get(task_id) or not _is_up_to_date(ours.tasks[task_id], tasks[task_id])
-    }
-    for task_ids, newer, older in ((better_there, theirs, ours), (twice - better_there, ours, theirs)):
-        forget_copies(older, task_ids, newer)
-        forget_copies(base, task_ids & base.tasks.keys(), newer)
+    twice = in_both & _changed_ids(base, theirs)
+    better_there = set()
+    for task_id in twice:
+        our_copy = ours.tasks[task_id]
+        if our_copy == base.tasks.get(task_id) or not _is_up_to_date(our_copy, tasks[task_id]):
+            better_there.add(task_id)
+    _keep_newer_copies(better_there, base, older=ours, newer=theirs)
+    _keep_newer_copies(twice - better_there, base, older=theirs, newer=ours)
     lines = (split_lines(archive.text() or f"{MARKER}\n") for archive in (base, ours, theirs))
     merged = Plan("".join(chooser.lines("the archive", *lines)))
+    _cut_repeated_feedback(merged, wanted)
+    return merged
+
+
+def _changed_ids(base: Plan, archive: Plan) -> set[str]:
+    """Return the ids of the archive's tasks that differ from the base's or have new feedback."""
+    new_feedback = set(archive.entries.values()).difference(base.entries.values())
+    changed = {task.id for task in archive.tasks.values() if task != base.tasks.get(task.id)}
+    return changed | {entry.task for entry in new_feedback}
+
+
+def _keep_newer_copies(task_ids: set[str], base: Plan, older: Plan, newer: Plan) -> None:
+    forget_copies(older, task_ids, newer)
+    forget_copies(base, task_ids & base.tasks.keys(), newer)
+
+
+def _cut_repeated_feedback(archive: Plan, wanted: Counter[Entry]) -> None:
+    """Leave each line of feedback no more often than it is wanted. Uses up `wanted`."""
     repeated = set()
-    for block, entry in merged.entries.items():
+    for block, entry in archive.entries.items():
         wanted[entry] -= 1
         if wanted[entry] < 0:
             repeated.add(block)
-    merged.document.cut(Part.FEEDBACK, repeated)
-    return merged
+    archive.document.cut(Part.FEEDBACK, repeated)
 
 
 def stays_archived(sides: Sides, archive: Plan, task: Task) -> bool:

@@ -41,15 +41,8 @@ def number_tasks(sides: Sides, shared_ids: Collection[str], highest: Mapping[str
     counter = Plan("")
     counter.count_highest(highest)
     counter.count_ids(name.id for side in sides for task in side.identities.values() for name in task.names)
-    new_ids = {}
-    if fixed is not None:
-        archived = sides[fixed].archive.tasks.values()
-        mentioned = {task_id for task in archived for task_id in (task.id, *task.needs, *task.replaces)}
-        new_ids = {match: match[fixed] for match in kept if match[fixed] in mentioned}
-    by_depth: dict[int, list[Match]] = {}
-    for match in sorted(kept, key=lambda match: (not match.base, not match.ours)):
-        by_depth.setdefault(match[_numbering_side(match)].count("."), []).append(match)
-    for _, level in sorted(by_depth.items()):
+    new_ids = _fixed_ids(sides, kept, fixed)
+    for level in _by_depth(kept):
         _number_level(level, new_ids, counter)
     taken = set(new_ids.values())
     for number, match in enumerate(matches, _UNUSED_NUMBERS):
@@ -57,6 +50,25 @@ def number_tasks(sides: Sides, shared_ids: Collection[str], highest: Mapping[str
             new_ids[match] = f"T{number}" if match.base in taken else match.base
             taken.add(match.base)
     return Numbering(new_ids, kept)
+
+
+def _fixed_ids(sides: Sides, kept: list[Match], fixed: int | None) -> dict[Match, str]:
+    """Return the ids that cannot change, because the archive of the side at `fixed` mentions them."""
+    if fixed is None:
+        return {}
+    mentioned: set[str] = set()
+    for task in sides[fixed].archive.tasks.values():
+        mentioned.update((task.id, *task.needs, *task.replaces))
+    return {match: match[fixed] for match in kept if match[fixed] in mentioned}
+
+
+def _by_depth(matches: list[Match]) -> list[list[Match]]:
+    """Group tasks by depth, parents first. In each group the base's tasks come first, then ours, then theirs."""
+    levels: dict[int, list[Match]] = {}
+    for match in sorted(matches, key=lambda match: (not match.base, not match.ours)):
+        task_id = match[_numbering_side(match)]
+        levels.setdefault(task_id.count("."), []).append(match)
+    return [levels[depth] for depth in sorted(levels)]
 
 
 def _numbering_side(match: Match) -> int:
@@ -128,18 +140,32 @@ def _kept(sides: Sides, matches: list[Match]) -> list[Match]:
     """A task that one side removed stays if the other has worked on it, or has added a task that needs it."""
     kept = {match for match in matches if not match.base or (match.ours and match.theirs)}
     for place in (OURS, THEIRS):
-        side = sides[place]
         by_id = {match[place]: match for match in matches if match[place]}
-        only_here = [match for match in by_id.values() if not (match.ours and match.theirs)]
-        ahead = [match for match in only_here if not match.base or _has_changed(sides.base, side, match, place)]
-        kept.update(ahead)
-        ahead += [match for match in by_id.values() if match.base and _has_new_links(sides.base, side, match, place)]
-        while ahead:
-            task = side.tasks[ahead.pop()[place]]
-            linked = {by_id[other] for other in (*task.needs, *task.replaces, task.parent) if other in by_id} - kept
-            kept |= linked
-            ahead += linked
+        worked_on = [match for match in by_id.values() if _is_work_of_one_side(sides, match, place)]
+        relinked = [match for match in by_id.values() if _has_new_links(sides, match, place)]
+        kept.update(worked_on)
+        _keep_linked(kept, worked_on + relinked, sides[place], by_id, place)
     return [match for match in matches if match in kept]
+
+
+def _keep_linked(kept: set[Match], starts: list[Match], side: Side, by_id: dict[str, Match], place: int) -> None:
+    """Add to `kept` what the `starts` need, replace or are children of, and what those do in turn."""
+    to_visit = list(starts)
+    while to_visit:
+        match = to_visit.pop()
+        task = side.tasks[match[place]]
+        for linked_id in (*task.needs, *task.replaces, task.parent):
+            linked = by_id.get(linked_id)
+            if linked and linked not in kept:
+                kept.add(linked)
+                to_visit.append(linked)
+
+
+def _is_work_of_one_side(sides: Sides, match: Match, place: int) -> bool:
+    """Tell whether only the side at `place` has the task, and has added or changed it since the base."""
+    if match.ours and match.theirs:
+        return False
+    return not match.base or _has_changed(sides.base, sides[place], match, place)
 
 
 def _has_changed(base: Side, side: Side, match: Match, place: int) -> bool:
@@ -150,9 +176,12 @@ def _has_changed(base: Side, side: Side, match: Match, place: int) -> bool:
     return side.tasks[task_id] != base.tasks[match.base] or has_new_feedback or was_archived
 
 
-def _has_new_links(base: Side, side: Side, match: Match, place: int) -> bool:
-    before = base.tasks[match.base]
-    now = side.tasks[match[place]]
+def _has_new_links(sides: Sides, match: Match, place: int) -> bool:
+    """Tell whether a task of the base needs or replaces more on the side at `place` than it did."""
+    if not match.base:
+        return False
+    before = sides.base.tasks[match.base]
+    now = sides[place].tasks[match[place]]
     return not {*now.needs, *now.replaces} <= {*before.needs, *before.replaces}
 
 

@@ -121,29 +121,60 @@ def _check_lines(section: Section) -> list[str]:
 def _merge_list(
     sides: Sides, part: Part, live_ids: Collection[str], archived: Collection[Entry], chooser: Chooser
 ) -> None:
+    """Merge a section that is a list of items into our document."""
     base, ours, theirs = (_items(side.live, part) for side in sides)
-    if part is Part.FEEDBACK:  # a task that only one side has comes with all its feedback
-        one_sided = (sides.ours.tasks.keys() ^ sides.theirs.tasks.keys()).intersection(live_ids)
-        base = {block: key for block, key in base.items() if not (isinstance(key, Entry) and key.task in one_sided)}
-    versions = [list(items.values()) for items in (base, ours, theirs)]
-    merged = chooser.items(f'an item of "{part}"', *versions) if part in _IN_OWN_WORDS else merge_items(*versions)
-    wanted = Counter(merged)
     if part is Part.FEEDBACK:
-        wanted = Counter(key for key in merged if key not in archived)
+        base = _without_one_sided_feedback(base, sides, live_ids)
+    versions = [list(items.values()) for items in (base, ours, theirs)]
+    merged = _merge_keys(part, versions, chooser)
+    wanted = _wanted_counts(part, merged, live_ids, archived)
     if part in (Part.TASKS, Part.BOARD):
-        wanted = Counter(key for key in merged if not isinstance(key, tuple))
-        wanted.update((part, task_id) for task_id in live_ids)
         for side in (sides.theirs, sides.ours):  # a task may come back from the archive
             theirs |= _task_items(side.archive, part)
-    document = sides.ours.live.document
+    _write_wanted(sides.ours.live, part, wanted, ours, theirs)
+
+
+def _without_one_sided_feedback(
+    base: dict[Block, Hashable], sides: Sides, live_ids: Collection[str]
+) -> dict[Block, Hashable]:
+    """Leave out the base's feedback on tasks that only one side has, so that each comes with all its feedback."""
+    one_sided = (sides.ours.tasks.keys() ^ sides.theirs.tasks.keys()).intersection(live_ids)
+    return {block: key for block, key in base.items() if not (isinstance(key, Entry) and key.task in one_sided)}
+
+
+def _merge_keys(part: Part, versions: list[list[Hashable]], chooser: Chooser) -> list[Hashable]:
+    """Merge the base's items, ours and theirs. Only items in people's own words can conflict."""
+    if part in _IN_OWN_WORDS:
+        return chooser.items(f'an item of "{part}"', *versions)
+    return merge_items(*versions)
+
+
+def _wanted_counts(
+    part: Part, merged: list[Hashable], live_ids: Collection[str], archived: Collection[Entry]
+) -> Counter[Hashable]:
+    """Return how many times the merged section holds each item."""
+    if part is Part.FEEDBACK:
+        return Counter(key for key in merged if key not in archived)
+    if part in (Part.TASKS, Part.BOARD):
+        wanted: Counter[Hashable] = Counter(key for key in merged if not isinstance(key, tuple))
+        wanted.update((part, task_id) for task_id in live_ids)
+        return wanted
+    return Counter(merged)
+
+
+def _write_wanted(
+    plan: Plan, part: Part, wanted: Counter[Hashable], ours: dict[Block, Hashable], theirs: dict[Block, Hashable]
+) -> None:
+    """Cut our blocks that are not wanted, and append theirs that are. Uses up `wanted`."""
     unwanted = set()
     for block, key in [*ours.items(), *theirs.items()]:
         if wanted[key] <= 0:
             unwanted.add(block)
         elif block not in ours:
-            document.append(part, block.lines, apart=part is Part.TASKS or not block.lines[0].lstrip().startswith("- "))
+            stands_apart = part is Part.TASKS or not block.lines[0].lstrip().startswith("- ")
+            plan.document.append(part, block.lines, apart=stands_apart)
         wanted[key] -= 1
-    document.cut(part, unwanted)
+    plan.document.cut(part, unwanted)
 
 
 def _items(plan: Plan, part: Part) -> dict[Block, Hashable]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from padwork.scratchpad.board import State
-from padwork.scratchpad.names import Identity, identities, retired_check
+from padwork.scratchpad.names import TaskIdentity, identities, retired_check
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Entry, Guard
 from padwork.scratchpad.renumber import NewIds, carried_over, renumbered
@@ -45,7 +45,7 @@ class Side:
         return Side(renumbered(self.live, new_ids), renumbered(self.archive, new_ids))
 
     @cached_property
-    def identities(self) -> dict[str, Identity]:
+    def identities(self) -> dict[str, TaskIdentity]:
         return identities(self.live, self.archive)
 
     @cached_property

@@ -26,11 +26,13 @@ def merge_task(sides: Sides, task_id: str, chooser: Chooser) -> Task:
     task = _keep_guards(task, ahead, behind, sides.base)
     task = _keep_guards(task, behind, ahead, sides.base)
     if ours.state is theirs.state and task.pin == behind.tasks[task_id].pin != ahead.tasks[task_id].pin:
-        ahead, behind = behind, ahead  # both have come as far, but only one with these very checks
-    mark = _vouched_for(task, ahead, behind)
+        mark = _vouched_for(task, behind, ahead)  # both have come as far, but only one with these very checks
+    else:
+        mark = _vouched_for(task, ahead, behind)
     passed = {check_digest(check) for check in passed_checks(ours) + passed_checks(theirs)}
     mark = mark._replace(untried=tuple(digest for digest in mark.untried if digest not in passed))
-    task = task._replace(mark=_with_counts(mark, sides.base.tasks.get(task_id, _NO_TASK).mark, ours.mark, theirs.mark))
+    base = sides.base.tasks.get(task_id, _NO_TASK)
+    task = task._replace(mark=_with_counts(mark, base.mark, ours.mark, theirs.mark))
     if task.state is State.DONE and State.DONE not in (ours.state, theirs.state):
         return task._replace(mark=task.mark._replace(stamp=VOID))
     return task
