@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from padwork.importer.items import Item
-from padwork.importer.sections import Section
-from padwork.importer.tasks import Found
+from padwork.importer.sections import OldSection
+from padwork.importer.tasks import FoundTask
 from padwork.scratchpad.board import CLOSED, State
 from padwork.scratchpad.outline import Quoted
 from padwork.scratchpad.task import Task
@@ -28,7 +28,7 @@ class Box(NamedTuple):
     """The task whose notes hold it, if one's do."""
 
 
-def other_boxes(sections: list[Section], made: list[tuple[Found, Task]]) -> list[Box]:
+def other_boxes(sections: list[OldSection], made: list[tuple[FoundTask, Task]]) -> list[Box]:
     """Return each checkbox in the old file that is not a task's own."""
     own = set()
     step_of = {}
@@ -45,7 +45,7 @@ def other_boxes(sections: list[Section], made: list[tuple[Found, Task]]) -> list
     return boxes
 
 
-def open_steps(made: list[tuple[Found, Task]]) -> Iterator[str]:
+def open_steps(made: list[tuple[FoundTask, Task]]) -> Iterator[str]:
     """Yield a line for each ticked task that has steps which are not."""
     for found, task in made:
         listings = filter(None, [found, found.twin])
@@ -61,11 +61,11 @@ def _begins_an_item(lead: str) -> bool:
     return lead.endswith("|") or len(lead) <= _LONGEST_LEAD
 
 
-def _line_numbers(section: Section, item: Item) -> list[int]:
+def _line_numbers(section: OldSection, item: Item) -> list[int]:
     return [section.row + 2 + row for row in item.lines]
 
 
-def _lines(sections: list[Section]) -> Iterator[tuple[int, str]]:
+def _lines(sections: list[OldSection]) -> Iterator[tuple[int, str]]:
     """Yield each heading and each line outside a code fence, with its number in the file."""
     for section in sections:
         for number, line in enumerate([section.title, *section.lines], section.row + 1):

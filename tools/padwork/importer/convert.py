@@ -8,8 +8,8 @@ from typing import NamedTuple
 from padwork.importer.boxes import Box, open_steps, other_boxes
 from padwork.importer.items import Form, Item
 from padwork.importer.prose import fenced, with_prose
-from padwork.importer.sections import Section, read_sections, split_plans
-from padwork.importer.tasks import Found, find_tasks
+from padwork.importer.sections import OldSection, read_sections, split_plans
+from padwork.importer.tasks import FoundTask, find_tasks
 from padwork.importer.words import DONE_WHEN, LONGEST, is_placeholder
 from padwork.scratchpad.board import Mark, State
 from padwork.scratchpad.outline import TEMPLATE, Part, scan
@@ -61,7 +61,7 @@ def convert(old: str, next_id: Callable[[], str], remark: str) -> Conversion:
     )
 
 
-def _conflicts(made: list[tuple[Found, Task]], listed: list[Found]) -> Iterator[str]:
+def _conflicts(made: list[tuple[FoundTask, Task]], listed: list[FoundTask]) -> Iterator[str]:
     for found, task in made:
         in_breakdown = found.twin.state if found.twin else None
         if in_breakdown and (in_breakdown is State.DONE) != (task.state is State.DONE):
@@ -71,7 +71,7 @@ def _conflicts(made: list[tuple[Found, Task]], listed: list[Found]) -> Iterator[
             yield f"{found.title}: only in the breakdown, so archived"
 
 
-def _current(plans: list[list[Section]]) -> tuple[list[Section], list[Found]]:
+def _current(plans: list[list[OldSection]]) -> tuple[list[OldSection], list[FoundTask]]:
     """Return the last plan that has work left, and the tasks of every such plan.
 
     When no work is left, that is the last plan with a task.
@@ -84,7 +84,7 @@ def _current(plans: list[list[Section]]) -> tuple[list[Section], list[Found]]:
     return plans[live[-1]], list(_joined([tasks[index] for index in live]))
 
 
-def _joined(plans: list[list[Found]]) -> Iterator[Found]:
+def _joined(plans: list[list[FoundTask]]) -> Iterator[FoundTask]:
     """A later board passes over a plan that had only a breakdown. A task carried over to the next plan counts once."""
     last_board = max((index for index, tasks in enumerate(plans) if Part.BOARD in _parts(tasks)), default=0)
     for index, (tasks, following) in enumerate(pairwise([*plans, []])):
@@ -95,22 +95,22 @@ def _joined(plans: list[list[Found]]) -> Iterator[Found]:
             yield from (task for task in tasks if not (task.is_open and task.title in carried))
 
 
-def _parts(tasks: list[Found]) -> set[Part | None]:
+def _parts(tasks: list[FoundTask]) -> set[Part | None]:
     return {task.section.part for task in tasks}
 
 
-def _carried_over(tasks: list[Found], following: list[Found]) -> set[str]:
+def _carried_over(tasks: list[FoundTask], following: list[FoundTask]) -> set[str]:
     """Return the titles of these tasks that the following plan begins with."""
     titles = {task.title for task in tasks}
     return set(takewhile(lambda title: title in titles, (task.title for task in following)))
 
 
-def _is_left(task: Found, done: set[str]) -> bool:
+def _is_left(task: FoundTask, done: set[str]) -> bool:
     """Whether it is still to do. A breakdown with no states may have its board under another plan."""
     return task.is_open and not task.is_omitted and (task.state is not None or task.title not in done)
 
 
-def _task(found: Found, task_id: str) -> Task:
+def _task(found: FoundTask, task_id: str) -> Task:
     title, *done_when = DONE_WHEN.split(found.title, maxsplit=1)
     title = title.rstrip(" -–—(;,") or found.title
     short_title = clip(title, _TITLE_BYTES)
@@ -136,7 +136,7 @@ def _distinct(texts: list[str]) -> tuple[str, ...]:
     return tuple(text for text in dict.fromkeys(texts) if text.strip())
 
 
-def _origin(found: Found) -> str:
+def _origin(found: FoundTask) -> str:
     """Return a note such as "Was: Task 2.1, in Phase 2", or nothing."""
     title = found.item.title
     names = non_empty(title.is_task and title.label, found.group)
@@ -154,7 +154,7 @@ def _criteria(label: Item) -> list[str]:
     return [after_colon.strip(), *map(Item.text, label.children)]
 
 
-def _remarks(sections: list[Section], part: Part, split: Callable[[Item], Iterator[str]]) -> Iterator[str]:
+def _remarks(sections: list[OldSection], part: Part, split: Callable[[Item], Iterator[str]]) -> Iterator[str]:
     for section in sections:
         if section.part is part:
             yield from (text for text in split(section.root) if not is_placeholder(text))
@@ -175,7 +175,7 @@ def _lessons_in(parent: Item) -> Iterator[str]:
             yield from _lessons_in(item)
 
 
-def _left_over(source: str, sections: list[Section], text: str) -> str:
+def _left_over(source: str, sections: list[OldSection], text: str) -> str:
     lines, _, _ = scan(source)
     kept = set(re.split("\r\n|\n|\r", text))
     starts = [max(section.row, 0) for section in sections]

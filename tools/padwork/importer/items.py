@@ -172,17 +172,37 @@ def _cells(line: str) -> list[str]:
 def _read_row(columns: list[str], cells: list[str]) -> Item:
     """A row is an item if its table has a column of states or of tasks."""
     named = list(zip(columns, cells, strict=False))
-    state = next((cell for column, cell in named if _STATE_COLUMN.search(column)), None)
+    state = _cell_under(_STATE_COLUMN, named)
     worded = [(column, cell) for column, cell in named if cell != state and re.search(r"[^\W\d]{2}", cell)]
-    title = next((cell for column, cell in worded if _TITLE_COLUMN.search(column)), None)
+    title = _cell_under(_TITLE_COLUMN, worded)
     if cells == columns or not worded or (state is None and title is None):
         return Item(Form.TEXT, _LISTS + 1, " | ".join(cells))
-    said = _read_line(f"- {state or ''} ").title.state
-    title = title or worded[0][1]
-    item = Item(Form.BULLET, _LISTS + 1, f"{title} ({said})" if said else title)
-    item.children = [
-        Item(Form.TEXT, _LISTS + 2, f"{column}: {cell}")
-        for column, cell in named
-        if DONE_WHEN.match(f"{bare(column)}:")
-    ]
+    _, first_worded_cell = worded[0]
+    item = Item(Form.BULLET, _LISTS + 1, _with_state(title or first_worded_cell, state))
+    item.children = _criteria_in(named)
     return item
+
+
+def _cell_under(heading: re.Pattern[str], named: list[tuple[str, str]]) -> str | None:
+    """Return the first cell whose column has such a heading."""
+    for column, cell in named:
+        if heading.search(column):
+            return cell
+    return None
+
+
+def _with_state(title: str, state_cell: str | None) -> str:
+    """Return the title as a list would have it, with any state that the cell gives in brackets."""
+    state = _read_line(f"- {state_cell or ''} ").title.state
+    if state:
+        return f"{title} ({state})"
+    return title
+
+
+def _criteria_in(named: list[tuple[str, str]]) -> list[Item]:
+    """Return an item for each cell of a row that says when its task is done."""
+    criteria = []
+    for column, cell in named:
+        if DONE_WHEN.match(f"{bare(column)}:"):
+            criteria.append(Item(Form.TEXT, _LISTS + 2, f"{column}: {cell}"))
+    return criteria

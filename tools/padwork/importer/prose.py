@@ -2,8 +2,8 @@
 
 import re
 
-from padwork.importer.sections import Section
-from padwork.importer.tasks import Found
+from padwork.importer.sections import OldSection
+from padwork.importer.tasks import FoundTask
 from padwork.importer.words import SCRATCHPAD, bare, is_placeholder
 from padwork.scratchpad.outline import HEADING_ID, MARKER, Part, Quoted, part_named, scan
 from padwork.scratchpad.plan import Plan
@@ -13,10 +13,12 @@ from padwork.scratchpad.text import FIELD, code_fence, escape
 _PROSE = (Part.GOAL, Part.CHALLENGES, Part.CRITERIA)
 
 
-def with_prose(plan: Plan, sections: list[Section], current: list[Section], tasks: list[Found], remark: str) -> str:
+def with_prose(
+    plan: Plan, sections: list[OldSection], current: list[OldSection], tasks: list[FoundTask], remark: str
+) -> str:
     """Return the plan's text, with the prose of the opening and of the `current` plan's sections added."""
-    taken = {(task.section, row) for task in tasks for item in task.item.walk() for row in item.lines}
-    listing = {task.section for task in tasks} | {task.twin.section for task in tasks if task.twin}
+    taken = _rows_of(tasks)
+    listing = _sections_of(tasks)
     has_goal = any(section.part is Part.GOAL for section in current)
     preamble = sections[0]
     opening, title = _opening(sections)
@@ -28,25 +30,56 @@ def with_prose(plan: Plan, sections: list[Section], current: list[Section], task
         if section is preamble:
             lines = lines[len(front_matter) :]
         body = _inert(lines, section.part)
-        if not has_goal and section in listing and SCRATCHPAD.fullmatch(bare(section.title)) and body:
+        if not has_goal and _can_serve_as_goal(section, body, listing):
             plan.document.append(Part.GOAL, body)
         elif section in opening:
-            head += ["", *body] if body else []
+            if body:
+                head += ["", *body]
         elif section.part in _PROSE:
             _add_prose(plan, section.part, section.title, body)
         elif _is_the_users_own(section, listing) and not is_placeholder(" ".join(body)):
             tail += ["", _heading(2, section.title), *body]
-    return "\n".join(head) + plan.text().partition(MARKER)[2] + "".join(f"{line}\n" for line in tail)
+    return _between(head, plan, tail)
 
 
-def _opening(sections: list[Section]) -> tuple[list[Section], str]:
+def _rows_of(tasks: list[FoundTask]) -> set[tuple[OldSection, int]]:
+    """Return each line that has gone into a task, as its section and its row there."""
+    rows: set[tuple[OldSection, int]] = set()
+    for task in tasks:
+        for item in task.item.walk():
+            rows.update((task.section, row) for row in item.lines)
+    return rows
+
+
+def _sections_of(tasks: list[FoundTask]) -> set[OldSection]:
+    """Return the sections that list these tasks or their twins."""
+    sections = set()
+    for task in tasks:
+        sections.add(task.section)
+        if task.twin:
+            sections.add(task.twin.section)
+    return sections
+
+
+def _can_serve_as_goal(section: OldSection, body: list[str], listing: set[OldSection]) -> bool:
+    """Whether it is a section called "Scratchpad" that has prose beside its tasks."""
+    return bool(body and section in listing and SCRATCHPAD.fullmatch(bare(section.title)))
+
+
+def _between(head: list[str], plan: Plan, tail: list[str]) -> str:
+    """Return the plan's text with `head` in place of its title and marker, and `tail` at its end."""
+    _, _, after_marker = plan.text().partition(MARKER)
+    return "\n".join(head) + after_marker + "".join(f"{line}\n" for line in tail)
+
+
+def _opening(sections: list[OldSection]) -> tuple[list[OldSection], str]:
     """Return the sections whose text stays at the top of the file, and the file's title."""
     if len(sections) > 1 and sections[1].level == 1 and not sections[1].part:
         return sections[:2], sections[1].title
     return sections[:1], "Scratchpad"
 
 
-def _is_the_users_own(section: Section, listing: set[Section]) -> bool:
+def _is_the_users_own(section: OldSection, listing: set[OldSection]) -> bool:
     """A board that gave no task is kept as such a section too."""
     return not section.part or (section.part is Part.BOARD and section not in listing)
 

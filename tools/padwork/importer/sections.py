@@ -12,7 +12,7 @@ _LINE_NUMBER = re.compile(r"^ *\d{1,6}[|→]", re.MULTILINE)
 _UNCLOSED_TRIES = 5
 
 
-class Section:
+class OldSection:
     def __init__(self, heading: Heading, part: Part | None) -> None:
         self.row = heading.row
         self.level = heading.level
@@ -26,12 +26,11 @@ class Section:
         return read_items(self.lines)
 
 
-def read_sections(text: str) -> list[Section]:
+def read_sections(text: str) -> list[OldSection]:
     """The first holds whatever stands before any heading."""
     lines, headings = _scan(text)
-    named = {part for heading in headings if (part := _named(heading.title, NAMES))}
-    synonyms = {part: pattern for part, pattern in SYNONYMS.items() if part not in named}
-    sections = [Section(Heading(-1, 0, ""), None)]
+    synonyms = _synonyms_in_use(headings)
+    sections = [OldSection(Heading(-1, 0, ""), None)]
     grouped_lessons = None
     for heading in headings:
         current = sections[-1]
@@ -40,10 +39,23 @@ def read_sections(text: str) -> list[Section]:
         part = _part_named(heading)
         is_inner = _is_inner(heading, current, has_groups=grouped_lessons is current)
         if not current.level or not is_inner or (part and part is not current.part):
-            sections.append(Section(heading, part or _named(heading.title, synonyms)))
-    for section, end in zip(sections, [*(after.row for after in sections[1:]), len(lines)], strict=True):
-        section.lines = lines[section.row + 1 : end]
+            sections.append(OldSection(heading, part or _named(heading.title, synonyms)))
+    _share_out(lines, sections)
     return sections
+
+
+def _synonyms_in_use(headings: list[Heading]) -> dict[Part, re.Pattern[str]]:
+    """A looser title counts only for a part that no heading calls by its usual name."""
+    named = {_named(heading.title, NAMES) for heading in headings}
+    return {part: pattern for part, pattern in SYNONYMS.items() if part not in named}
+
+
+def _share_out(lines: list[str], sections: list[OldSection]) -> None:
+    """Give each section the lines between its heading and the next section's."""
+    end = len(lines)
+    for section in reversed(sections):
+        section.lines = lines[section.row + 1 : end]
+        end = section.row
 
 
 def _part_named(heading: Heading) -> Part | None:
@@ -56,7 +68,7 @@ def _is_about_tasks(heading: Heading) -> bool:
     return title.is_task or title.is_phase or not title.text
 
 
-def _is_inner(heading: Heading, section: Section, *, has_groups: bool) -> bool:
+def _is_inner(heading: Heading, section: OldSection, *, has_groups: bool) -> bool:
     """Whether the heading is a part of the section above it."""
     holds_tasks = section.part in (Part.TASKS, Part.BOARD)
     if holds_tasks and _is_about_tasks(heading):
@@ -105,13 +117,13 @@ def _named(title: str, names: dict[Part, re.Pattern[str]]) -> Part | None:
     return next((part for part, pattern in names.items() if pattern.search(words)), None)
 
 
-def split_plans(sections: list[Section]) -> list[list[Section]]:
+def split_plans(sections: list[OldSection]) -> list[list[OldSection]]:
     """A goal begins a new plan, together with the title above it, once the plan before has a goal and more.
 
     What stands under a heading such as "Archive" is the first plan, wherever it is.
     """
-    plans: list[list[Section]] = [[]]
-    earlier: list[Section] = []
+    plans: list[list[OldSection]] = [[]]
+    earlier: list[OldSection] = []
     has_goal = False
     archive_level = 0  # of the heading such as "Archive" that we are under, if any
     for section in sections:
@@ -128,7 +140,7 @@ def split_plans(sections: list[Section]) -> list[list[Section]]:
     return [earlier, *plans] if earlier else plans
 
 
-def _begin_plan(plans: list[list[Section]], goal: Section) -> None:
+def _begin_plan(plans: list[list[OldSection]], goal: OldSection) -> None:
     """Begin a plan for the goal, moving the title above it there. Two goals in a row belong to one plan."""
     above = plans[-1][-1]
     if above.part is None and above.level < goal.level:

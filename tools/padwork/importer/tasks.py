@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from padwork.importer.items import Form, Item
 from padwork.importer.pairing import pair
-from padwork.importer.sections import Section
+from padwork.importer.sections import OldSection
 from padwork.importer.words import ASIDE, DONE_WHEN, PROGRESS, TASK_LIST, is_placeholder, read_title
 from padwork.scratchpad.board import CLOSED, State
 from padwork.scratchpad.outline import Part
 
 
-class Found(NamedTuple):
+class FoundTask(NamedTuple):
     item: Item
-    section: Section
+    section: OldSection
     state: State | None
     """None when nothing says."""
     parent: Item
@@ -22,7 +22,7 @@ class Found(NamedTuple):
     is_group: bool = False
     is_omitted: bool = False
     """Open in the breakdown, but passed over by the board, and so no task."""
-    twin: "Found | None" = None
+    twin: "FoundTask | None" = None
     """The same task in the breakdown."""
 
     @property
@@ -34,24 +34,40 @@ class Found(NamedTuple):
         return self.state not in CLOSED
 
 
-def find_tasks(plan: list[Section]) -> list[Found]:
+def find_tasks(plan: list[OldSection]) -> list[FoundTask]:
+    """Return one plan's tasks. Other sections stand in for a board or a breakdown that it lacks."""
     others = [section for section in plan if section.part in (None, Part.GOAL)]
     outline = _listed(section for section in plan if section.part is Part.TASKS)
     board = _tasks(section for section in plan if section.part is Part.BOARD)
     if not outline:
-        lists = _tasks(section for section in others if not board or TASK_LIST.search(section.title))
-        board += [found for found in lists if found.item.has_box]
+        board += _boxes_elsewhere(others, has_board=bool(board))
     elif not board:
         progress = _tasks(section for section in others if PROGRESS.search(section.title))
-        board = [found for found in progress if found.item.has_box]
-        said = {found.title.casefold(): found.state for found in progress}
-        outline = [found._replace(state=found.state or said.get(found.title.casefold())) for found in outline]
+        board = _with_a_box(progress)
+        outline = _with_states_from(progress, outline)
     if board or outline:
         return _merge(board, outline)
     return _unboxed(others)
 
 
-def _unboxed(sections: list[Section]) -> list[Found]:
+def _boxes_elsewhere(sections: list[OldSection], *, has_board: bool) -> list[FoundTask]:
+    """Return the sections' checkboxes. Beside a board, only sections that are titled as lists of tasks count."""
+    if has_board:
+        sections = [section for section in sections if TASK_LIST.search(section.title)]
+    return _with_a_box(_tasks(sections))
+
+
+def _with_a_box(tasks: list[FoundTask]) -> list[FoundTask]:
+    return [found for found in tasks if found.item.has_box]
+
+
+def _with_states_from(progress: list[FoundTask], outline: list[FoundTask]) -> list[FoundTask]:
+    """Give each task that has no state the one that a section on progress gives its title."""
+    states = {found.title.casefold(): found.state for found in progress}
+    return [found._replace(state=found.state or states.get(found.title.casefold())) for found in outline]
+
+
+def _unboxed(sections: list[OldSection]) -> list[FoundTask]:
     """With no board, breakdown or checkbox: lists named by a state, else each "Task 1", else any list of tasks."""
     by_state = {section for section in sections if read_title(section.title).is_state}
     listed = _tasks(section for section in sections if section in by_state or TASK_LIST.search(section.title))
@@ -62,7 +78,7 @@ def _unboxed(sections: list[Section]) -> list[Found]:
     return list(numbered.values()) or listed
 
 
-def _merge(board: list[Found], outline: list[Found]) -> list[Found]:
+def _merge(board: list[FoundTask], outline: list[FoundTask]) -> list[FoundTask]:
     """The board's tasks, each with its twin, and then those of the breakdown that the board has not reached."""
     breakdown = [found for found in outline if not found.is_group]
     pairs = pair([found.item for found in board], [found.item for found in outline])
@@ -70,20 +86,19 @@ def _merge(board: list[Found], outline: list[Found]) -> list[Found]:
     if _only_comments(board, breakdown, twins) or _sums_up(board, breakdown, twins):
         return breakdown
     if twins and len(twins) == len(board) and all(map(_is_phase_of_tasks, twins.values())):
-        states = {item: board[place].state for place, twin in twins.items() for item in twin.item.walk()}
-        return [_in_phase(found, states.get(found.item)) for found in breakdown]
+        return _in_phases(board, breakdown, twins)
     tasks = list(board)
     for place, twin in twins.items():
         tasks[place] = board[place]._replace(twin=twin, state=board[place].state or twin.state)
     return [*tasks, *_only_in_outline(board, outline, pairs)]
 
 
-def _only_comments(board: list[Found], breakdown: list[Found], twins: dict[int, Found]) -> bool:
+def _only_comments(board: list[FoundTask], breakdown: list[FoundTask], twins: dict[int, FoundTask]) -> bool:
     """Whether the board is prose about the breakdown, with no state, number or task in common."""
     return bool(breakdown) and not twins and not any(found.state or found.item.numeral for found in board)
 
 
-def _only_in_outline(board: list[Found], outline: list[Found], pairs: dict[int, int]) -> Iterator[Found]:
+def _only_in_outline(board: list[FoundTask], outline: list[FoundTask], pairs: dict[int, int]) -> Iterator[FoundTask]:
     """Yield the tasks that lie beyond the board's reach, and as omitted, the open ones that it passed over."""
     reach = _reach(board, outline, pairs)
     covered = {item for index in pairs.values() for item in outline[index].item.walk()}
@@ -97,7 +112,7 @@ def _only_in_outline(board: list[Found], outline: list[Found], pairs: dict[int, 
             yield found._replace(is_omitted=True)
 
 
-def _reach(board: list[Found], outline: list[Found], pairs: dict[int, int]) -> int:
+def _reach(board: list[FoundTask], outline: list[FoundTask], pairs: dict[int, int]) -> int:
     """Return how far into the outline a board that follows it has come. Any other board stands for all of it."""
     task_count = sum(not found.is_group for found in outline)
     if not pairs or 3 * len(pairs) < min(len(board), task_count):
@@ -108,16 +123,27 @@ def _reach(board: list[Found], outline: list[Found], pairs: dict[int, int]) -> i
     return last + len(board) - max(pairs)  # the board's last items may be the next ones, reworded
 
 
-def _is_phase_of_tasks(found: Found) -> bool:
+def _is_phase_of_tasks(found: FoundTask) -> bool:
     return found.is_group and found.item.title.is_phase and all(item.numeral for item in _entries(found.item))
 
 
-def _in_phase(found: Found, phase: State | None) -> Found:
+def _in_phases(board: list[FoundTask], breakdown: list[FoundTask], twins: dict[int, FoundTask]) -> list[FoundTask]:
+    """Return the breakdown's tasks, for a board that lists only their phases."""
+    phase_states = {}
+    for place, twin in twins.items():
+        for item in twin.item.walk():
+            phase_states[item] = board[place].state
+    return [_in_phase(found, phase_states.get(found.item)) for found in breakdown]
+
+
+def _in_phase(found: FoundTask, phase: State | None) -> FoundTask:
     """A phase that the board has closed closes its tasks."""
-    return found._replace(state=phase, twin=found) if found.is_open and phase in CLOSED else found
+    if found.is_open and phase in CLOSED:
+        return found._replace(state=phase, twin=found)
+    return found
 
 
-def _sums_up(board: list[Found], breakdown: list[Found], twins: dict[int, Found]) -> bool:
+def _sums_up(board: list[FoundTask], breakdown: list[FoundTask], twins: dict[int, FoundTask]) -> bool:
     """Whether the work is ticked off in the breakdown, and the board has only phases or headlines of its own."""
     if len(breakdown) < 2 * len(board) or not any(found.item.box and not found.is_open for found in breakdown):
         return False
@@ -126,13 +152,13 @@ def _sums_up(board: list[Found], breakdown: list[Found], twins: dict[int, Found]
     return all(found.item.title.is_phase for found in board) or (is_flat and 2 * shared < len(board))
 
 
-def _tasks(sections: Iterable[Section]) -> list[Found]:
+def _tasks(sections: Iterable[OldSection]) -> list[FoundTask]:
     return [found for found in _listed(sections) if not found.is_group]
 
 
-def _listed(sections: Iterable[Section]) -> list[Found]:
+def _listed(sections: Iterable[OldSection]) -> list[FoundTask]:
     """Tasks and their groups. A task that is listed again, as under both "To do" and "Done", counts once."""
-    listed: list[Found] = []
+    listed: list[FoundTask] = []
     places: dict[tuple[str, str, str], int] = {}
     for section in sections:
         title = read_title(section.title)
@@ -145,13 +171,13 @@ def _listed(sections: Iterable[Section]) -> list[Found]:
     return listed
 
 
-def _repeats(found: Found, first: Found) -> bool:
+def _repeats(found: FoundTask, first: FoundTask) -> bool:
     if first.is_group or found.is_group:
         return False
     return first.parent is not found.parent or found.item.numeral == first.item.numeral != ""
 
 
-def _under(parent: Item, section: Section, state: State | None, group: str) -> Iterator[Found]:
+def _under(parent: Item, section: OldSection, state: State | None, group: str) -> Iterator[FoundTask]:
     items = _entries(parent)
     has_boxes = any(item.box is not None for item in items)
     for item in items:
@@ -159,9 +185,9 @@ def _under(parent: Item, section: Section, state: State | None, group: str) -> I
         own = title.state or _stated(item)
         if not _is_group(item):
             if _is_task(item, own, among_boxes=has_boxes):
-                yield Found(item, section, _task_state(item, own, state), parent, group)
+                yield FoundTask(item, section, _task_state(item, own, state), parent, group)
         elif title.text or title.is_phase:
-            yield Found(item, section, own, parent, group, is_group=True)
+            yield FoundTask(item, section, own, parent, group, is_group=True)
             yield from _under(item, section, own or state, f"{title.label} {title.text}".strip())
         else:
             yield from _under(item, section, own or state, group)
