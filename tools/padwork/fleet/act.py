@@ -18,7 +18,7 @@ from padwork.fleet.conversations import Conversations
 from padwork.fleet.cursor import Cursor
 from padwork.fleet.github import GitHub
 from padwork.fleet.intake import file_ticket
-from padwork.fleet.service import Refused
+from padwork.fleet.service import ServiceRefused
 from padwork.fleet.ticket import Ticket
 
 
@@ -49,7 +49,7 @@ def perform(action: TicketAction, ticket: Ticket, github: GitHub, cursor: Cursor
         case UpdateBranch(pull, block_if_refused):
             try:
                 github.change("UpdateBranch", pullRequestId=pull.id, expectedHeadOid=pull.head)
-            except Refused:
+            except ServiceRefused:
                 return save(github, ticket, block_if_refused)
         case Stop(worker):
             if not cursor.stop(worker):

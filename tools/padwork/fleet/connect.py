@@ -19,7 +19,7 @@ from padwork.workspace.project import Project
 from padwork.workspace.settings import FleetSettings
 
 
-class Endpoint(NamedTuple):
+class ServiceAddress(NamedTuple):
     name: str
     default_address: str
     key_names: tuple[str, ...]
@@ -27,12 +27,12 @@ class Endpoint(NamedTuple):
     timeout: int
 
 
-GITHUB = Endpoint("GitHub", FleetSettings().github_url, graphql.KEY_NAMES, graphql.KEY_HELP, 30)
-CURSOR = Endpoint("Cursor", FleetSettings().cursor_url, cursor.KEY_NAMES, cursor.KEY_HELP, 90)  # a launch is slow
-SLACK = Endpoint("Slack", "https://slack.com/api", slack.KEY_NAMES, slack.KEY_HELP, 15)
+GITHUB = ServiceAddress("GitHub", FleetSettings().github_url, graphql.KEY_NAMES, graphql.KEY_HELP, 30)
+CURSOR = ServiceAddress("Cursor", FleetSettings().cursor_url, cursor.KEY_NAMES, cursor.KEY_HELP, 90)  # a launch is slow
+SLACK = ServiceAddress("Slack", "https://slack.com/api", slack.KEY_NAMES, slack.KEY_HELP, 15)
 
 
-def key_and_address(project: Project, endpoint: Endpoint) -> tuple[str, str]:
+def key_and_address(project: Project, endpoint: ServiceAddress) -> tuple[str, str]:
     """Return the user's key and where to send it. Refuse an address that came with the repository."""
     settings = project.settings.fleet
     from_settings = {"PADWORK_GITHUB_URL": settings.github_url, "PADWORK_CURSOR_URL": settings.cursor_url}
@@ -56,7 +56,7 @@ def key_and_address(project: Project, endpoint: Endpoint) -> tuple[str, str]:
 
 
 @contextmanager
-def connect(project: Project, endpoint: Endpoint) -> Iterator[Service]:
+def connect(project: Project, endpoint: ServiceAddress) -> Iterator[Service]:
     key, address = key_and_address(project, endpoint)
     headers = {"Authorization": f"Bearer {key}", "User-Agent": f"padwork/{__version__}"}
     with httpx2.Client(base_url=address, headers=headers, timeout=endpoint.timeout) as client:

@@ -6,7 +6,7 @@ from itertools import takewhile
 from urllib.parse import quote
 
 from padwork.fleet.github import Board
-from padwork.fleet.service import Json, Refused, Service
+from padwork.fleet.service import Json, Service, ServiceRefused
 from padwork.fleet.ticket import Ticket, Worker
 
 KEY_NAMES = ("PADWORK_CURSOR_KEY", "CURSOR_API_KEY")
@@ -50,7 +50,7 @@ class Cursor:
             # In this order: no run can start after archiving, so "archived and not busy" is final.
             archived = agent not in self._unarchived and self._call("GET", f"/{agent}")["status"] == "ARCHIVED"
             runs = self._latest_runs(agent)
-        except Refused as error:
+        except ServiceRefused as error:
             if error.code == "agent_not_found":
                 return None
             raise
@@ -135,7 +135,7 @@ class Cursor:
         fix = _FIXES.get(code, "look in Cursor's dashboard.")
         if "verify existence of branch" in str(message):  # so it reports a repository that its app cannot see
             fix = _FIXES["repository_access"]
-        raise Refused(f"Cursor refused ({code}): {message}", fix, code=code)
+        raise ServiceRefused(f"Cursor refused ({code}): {message}", fix, code=code)
 
 
 def _branch(run: Json) -> str:

@@ -33,7 +33,7 @@ MAX_CATCH_UPS = 20
 _MOST_NOTED = 8
 
 
-class Seen(NamedTuple):
+class TicketFacts(NamedTuple):
     """All that was read about one ticket."""
 
     ticket: Ticket
@@ -84,7 +84,7 @@ def release(ticket: Ticket, worker: Worker | None) -> list[TicketAction]:
     return [*stop, *moves] if worker.busy else [*moves, *stop]
 
 
-def tend(seen: Seen, settings: FleetSettings, role: str) -> list[TicketAction]:
+def tend(seen: TicketFacts, settings: FleetSettings, role: str) -> list[TicketAction]:
     """Decide for a ticket that has a slot, or is being given one."""
     actions: list[TicketAction] = []
     if seen.ticket.column == Column.READY:
@@ -108,7 +108,7 @@ def tend(seen: Seen, settings: FleetSettings, role: str) -> list[TicketAction]:
     return actions + steps
 
 
-def unsent(seen: Seen) -> list[Feedback]:
+def unsent(seen: TicketFacts) -> list[Feedback]:
     """Return what the worker has not been told, by any author. A new worker has been told nothing."""
     sent = () if seen.needs_worker else _with_lost_runs(seen).sent
     return [piece for piece in gather(seen.comments, seen.pull) if piece.key not in sent]
@@ -124,7 +124,7 @@ def _limit_reached(steps: Sequence[TicketAction], block: FleetBlock, settings: F
     return ""
 
 
-def _with_lost_runs(seen: Seen) -> FleetBlock:
+def _with_lost_runs(seen: TicketFacts) -> FleetBlock:
     """Return the block, with any launch or run counted that an interrupted tick did not record."""
     block = seen.block
     worker = seen.worker
@@ -139,7 +139,7 @@ def _with_lost_runs(seen: Seen) -> FleetBlock:
     return block
 
 
-def _take_stock(seen: Seen, block: FleetBlock) -> tuple[list[TicketAction], FleetBlock]:
+def _take_stock(seen: TicketFacts, block: FleetBlock) -> tuple[list[TicketAction], FleetBlock]:
     """File what the worker brought back, and note where its pull request stands."""
     worker = seen.worker
     pull = seen.pull
@@ -178,7 +178,7 @@ def _link(ticket: Ticket, pull: Pull, is_new: bool) -> list[TicketAction]:
     return [Link(pull, tuple(lines))] if lines else []
 
 
-def _follow_up(seen: Seen, block: FleetBlock) -> list[TicketAction]:
+def _follow_up(seen: TicketFacts, block: FleetBlock) -> list[TicketAction]:
     """Decide for a worker that is at rest."""
     pull = seen.pull
     if not seen.news and (pull or block.followup_state is Phase.ASKED):
@@ -199,7 +199,7 @@ def _follow_up(seen: Seen, block: FleetBlock) -> list[TicketAction]:
     return []
 
 
-def _new_worker(seen: Seen, block: FleetBlock, role: str) -> list[TicketAction]:
+def _new_worker(seen: TicketFacts, block: FleetBlock, role: str) -> list[TicketAction]:
     """Decide for a ticket whose worker has failed or is gone, or that has had none."""
     ticket = seen.ticket
     worker = seen.worker
@@ -218,13 +218,13 @@ def _new_worker(seen: Seen, block: FleetBlock, role: str) -> list[TicketAction]:
     return [launch]
 
 
-def _is_restart(seen: Seen) -> bool:
+def _is_restart(seen: TicketFacts) -> bool:
     """Tell whether the worker was stopped because the card was moved. Cursor also archives an agent that expires."""
     worker = seen.worker
     return bool(worker and worker.archived and (seen.ticket.column == Column.READY or worker.status == "CANCELLED"))
 
 
-def _why_a_new_worker(seen: Seen, block: FleetBlock) -> tuple[str, bool]:
+def _why_a_new_worker(seen: TicketFacts, block: FleetBlock) -> tuple[str, bool]:
     """Return the reason, and whether it is a retry, which counts as a nudge."""
     if not block.attempt:
         return "the ticket was in Ready", False
@@ -237,7 +237,7 @@ def _why_a_new_worker(seen: Seen, block: FleetBlock) -> tuple[str, bool]:
     return f"worker {block.attempt} had expired, or was archived", True
 
 
-def _note(seen: Seen, block: FleetBlock, why: str) -> RunNote:
+def _note(seen: TicketFacts, block: FleetBlock, why: str) -> RunNote:
     told = [redact(piece.summary) for piece in seen.news[:_MOST_NOTED]]
     if len(seen.news) > _MOST_NOTED:
         told.append(f"and {len(seen.news) - _MOST_NOTED} more")
@@ -250,7 +250,7 @@ def _suggestions(ticket: Ticket, worker: Worker) -> list[TicketAction]:
     return [File(found.title, f"{origin}\n\n{quoted(found.body or found.title)}") for found in suggested]
 
 
-def _say_once(seen: Seen, kind: NoticeKind, run: str, text: str) -> list[TicketAction]:
+def _say_once(seen: TicketFacts, kind: NoticeKind, run: str, text: str) -> list[TicketAction]:
     said = notices(comment for comment in seen.comments if comment.ours)
     if any(notice.kind is kind and notice.run == run for notice in said):
         return []

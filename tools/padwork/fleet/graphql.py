@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from padwork.fleet.service import Json, Refused, Service
+from padwork.fleet.service import Json, Service, ServiceRefused
 from padwork.workspace.errors import ErrorKind
 
 KEY_NAMES = ("PADWORK_GITHUB_TOKEN", "GITHUB_TOKEN", "GH_TOKEN")
@@ -54,10 +54,10 @@ def _is_in_a_node(error: Json) -> bool:
     return any(isinstance(step, int) or step == "issue" for step in error.get("path") or ())
 
 
-def _refusal(error: Json, status: int) -> Refused:
+def _refusal(error: Json, status: int) -> ServiceRefused:
     cause = f"GitHub refused: {error.get('message', f'HTTP {status}')}"
     is_denied = status == 403 or error.get("type") in ("FORBIDDEN", "INSUFFICIENT_SCOPES")
     # One node's fault is not the token's, except that a fine-grained token can read no pull request's checks.
     if is_denied and (not _is_in_a_node(error) or "statusCheckRollup" in error["path"]):
-        return Refused(cause, KEY_HELP, ErrorKind.BAD_KEY)
-    return Refused(cause, "try again; if it lasts, look at the issue and the board on GitHub.")
+        return ServiceRefused(cause, KEY_HELP, ErrorKind.BAD_KEY)
+    return ServiceRefused(cause, "try again; if it lasts, look at the issue and the board on GitHub.")

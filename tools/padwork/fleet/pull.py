@@ -24,7 +24,7 @@ from padwork.workspace.errors import PadError
 from padwork.workspace.reply import Reply
 
 
-class Standing(NamedTuple):
+class TicketStanding(NamedTuple):
     """Where a task's ticket stands."""
 
     ticket: Ticket
@@ -34,6 +34,20 @@ class Standing(NamedTuple):
 
 
 def pull(store: Store) -> Reply:
+    """Give each open task that has a ticket the ticket's state. A ticket that cannot be read stops no other."""
+    standings, problems = _read_tickets(store)
+    changed = store.edit(lambda plan: _follow_all(store, plan, standings))
+    lines = [f"{task_id} is now {state}: {standings[task_id].ticket.url}" for task_id, state in changed.items()]
+    merged = " ".join(task_id for task_id, state in changed.items() if state is State.REVIEW)
+    if merged:
+        lines.append(f"Next: `git pull`, then `pad accept {merged}`, which checks and examines the work here.")
+    if not changed:
+        lines.append("No task has changed.")
+    return Reply("\n".join(lines + problems), {"changed": changed, "problems": problems}, not problems)
+
+
+def _read_tickets(store: Store) -> tuple[dict[str, TicketStanding], list[str]]:
+    """Return where each open task's ticket stands, by task id, and a line for each that could not be read."""
     plan = store.read()
     standings = {}
     problems = []
@@ -43,64 +57,56 @@ def pull(store: Store) -> Reply:
             if not task.ticket or task.state in CLOSED:
                 continue
             try:
-                standings[task.id] = standing_of(github, conversations, plan, task, ticket_of(github, task))
+                ticket = ticket_of(github, task)
+                standings[task.id] = standing_of(github, conversations, plan, task, ticket)
             except Unavailable:
                 raise
             except PadError as error:
                 problems.append(f"{task.id} was not pulled: {error}")
-
-    def follow_all(plan: Plan) -> dict[str, State]:
-        changed = {}
-        for task in [plan.tasks[task_id] for task_id in standings if task_id in plan.tasks]:
-            follow_ticket(store, plan, task, standings[task.id])
-            if plan.tasks[task.id].state is not task.state:
-                changed[task.id] = plan.tasks[task.id].state
-        return changed
-
-    changed = store.edit(follow_all)
-    lines = [f"{task_id} is now {state}: {standings[task_id].ticket.url}" for task_id, state in changed.items()]
-    if merged := [task_id for task_id, state in changed.items() if state is State.REVIEW]:
-        lines.append(
-            f"Next: `git pull`, then `pad accept {' '.join(merged)}`, which checks and examines the work here."
-        )
-    text = "\n".join([*(lines or ["No task has changed."]), *problems])
-    return Reply(text, {"changed": changed, "problems": problems}, not problems)
+    return standings, problems
 
 
-def standing_of(github: GitHub, conversations: Conversations, plan: Plan, task: Task, ticket: Ticket) -> Standing:
+def _follow_all(store: Store, plan: Plan, standings: dict[str, TicketStanding]) -> dict[str, State]:
+    """Within an edit: follow each ticket, and return the new state of each task whose state has changed."""
+    tasks = [plan.tasks[task_id] for task_id in standings if task_id in plan.tasks]
+    changed = {}
+    for task in tasks:
+        follow_ticket(store, plan, task, standings[task.id])
+        new_state = plan.tasks[task.id].state
+        if new_state is not task.state:
+            changed[task.id] = new_state
+    return changed
+
+
+def standing_of(github: GitHub, conversations: Conversations, plan: Plan, task: Task, ticket: Ticket) -> TicketStanding:
     if ticket.closed == COMPLETED:
-        return Standing(ticket, merged=tuple(merged_work(github, ticket)))
+        return TicketStanding(ticket, merged=tuple(merged_work(github, ticket)))
     phase = salvage_block(ticket).followup_state
     if phase is Phase.HALTED:
-        return Standing(ticket, f"stopped at its limit; `pad fleet reset {ticket.number}` lets it carry on")
+        return TicketStanding(ticket, f"stopped at its limit; `pad fleet reset {ticket.number}` lets it carry on")
     if phase not in (Phase.ASKED, Phase.PULL_CLOSED):
-        return Standing(ticket)
+        return TicketStanding(ticket)
     # The Planner's answer may be on its way: still in the plan, or on the issue and waiting for a tick.
     comments = conversations.trusted_comments(ticket)
     said = conversations.notices(ticket)
     since_the_notice = [comment for comment in comments if said and comment.created_at >= said[-1].comment.created_at]
     if relayed_keys(since_the_notice) or unsent_remarks(plan, task, ticket, comments):
-        return Standing(ticket)
+        return TicketStanding(ticket)
     if phase is Phase.PULL_CLOSED:
-        return Standing(ticket, "its pull request is closed; close the issue, or say what is left")
-    return Standing(ticket, f"the worker asks: {said[-1].quote}" if said else "the worker has a question")
+        return TicketStanding(ticket, "its pull request is closed; close the issue, or say what is left")
+    return TicketStanding(ticket, f"the worker asks: {said[-1].quote}" if said else "the worker has a question")
 
 
-def follow_ticket(store: Store, plan: Plan, task: Task, standing: Standing) -> None:
+def follow_ticket(store: Store, plan: Plan, task: Task, standing: TicketStanding) -> None:
     """Within an edit: give the task its ticket's state, unless someone has taken it up here."""
     ticket = standing.ticket
-    last_question = plan.feedback(task.id, "question", "blocked")[-1:]
-    is_waiting = task.state is State.BLOCKED and any(entry.text.startswith(f"{ticket.url}:") for entry in last_question)
+    is_waiting = _is_blocked_by(ticket, plan, task)
     is_with_the_fleet = is_waiting or (task.state is State.DOING and task.mark.branch == FLEET)
     if not is_with_the_fleet and task.state is not State.TODO:
         return
     if ticket.closed:
-        if not is_with_the_fleet and has_seen_it_close(plan, task, ticket):
-            return
-        if ticket.closed == COMPLETED:
-            _hand_in(store, plan, task, standing)
-        else:
-            rules.drop(plan, task.id, closing_note(ticket))
+        if is_with_the_fleet or not has_seen_it_close(plan, task, ticket):
+            _follow_closing(store, plan, task, standing)
     elif ticket.column not in (Column.READY, Column.IN_PROGRESS):
         if is_with_the_fleet:
             rules.release(plan, task.id)
@@ -111,7 +117,22 @@ def follow_ticket(store: Store, plan: Plan, task: Task, standing: Standing) -> N
         rules.claim(plan, task.id, FLEET)
 
 
-def _hand_in(store: Store, plan: Plan, task: Task, standing: Standing) -> None:
+def _is_blocked_by(ticket: Ticket, plan: Plan, task: Task) -> bool:
+    """Tell whether the task is blocked, and its latest question came from the ticket."""
+    if task.state is not State.BLOCKED:
+        return False
+    questions = plan.feedback(task.id, "question", "blocked")
+    return bool(questions) and questions[-1].text.startswith(f"{ticket.url}:")
+
+
+def _follow_closing(store: Store, plan: Plan, task: Task, standing: TicketStanding) -> None:
+    if standing.ticket.closed == COMPLETED:
+        _hand_in(store, plan, task, standing)
+    else:
+        rules.drop(plan, task.id, closing_note(standing.ticket))
+
+
+def _hand_in(store: Store, plan: Plan, task: Task, standing: TicketStanding) -> None:
     """Put the task in review. Its checks have not passed here, so they are no guards until `accept` has run them."""
     journal = store.project.journal
     recorded = {attempt.after for attempt in attempts.attempts_of(journal, task.id)}

@@ -15,7 +15,7 @@ from padwork.fleet.github import GitHub
 from padwork.fleet.intake import MAX_TITLE, file_ticket
 from padwork.fleet.links import has_seen_it_close, issue_number, ticket_of
 from padwork.fleet.marks import key_of, relayed_body, relayed_keys
-from padwork.fleet.pull import Standing, follow_ticket, standing_of
+from padwork.fleet.pull import TicketStanding, follow_ticket, standing_of
 from padwork.fleet.service import Unavailable
 from padwork.fleet.task_text import remark_comment, remarks, ticket_body, unsent_remarks, with_task
 from padwork.fleet.ticket import COMPLETED, Column, Ticket, closed_as
@@ -62,8 +62,10 @@ def push(store: Store, ids: Sequence[str], ready: bool) -> Reply:
                 skipped.append(task.id)
                 lines.append(f"{task.id} was not pushed: {error}")
     if pushed or updated:
-        drag = " Then drag the new tickets to Ready." if pushed and not ready else ""
-        lines.append(f"Next: commit and push the plan, so that CI can check the pull requests against it.{drag}")
+        next_step = "Next: commit and push the plan, so that CI can check the pull requests against it."
+        if pushed and not ready:
+            next_step += " Then drag the new tickets to Ready."
+        lines.append(next_step)
     elif not skipped:
         lines.append("Nothing to push: no todo task lacks a ticket, and the tickets have heard all that was said.")
     return Reply("\n".join(lines), {"pushed": pushed, "updated": updated, "skipped": skipped}, not skipped)
@@ -71,17 +73,27 @@ def push(store: Store, ids: Sequence[str], ready: bool) -> Reply:
 
 def _chosen(plan: Plan, ids: Sequence[str]) -> list[tuple[Reading, Task]]:
     """Return the tasks to push, each after those that it needs, and each with the plan or the archive that holds it."""
-    tasks = [plan.task(task_id) for task_id in ids] or list(plan.tasks.values())
-    for task in tasks if ids else ():
+    named = [plan.task(task_id) for task_id in ids]
+    for task in named:
         if not task.ticket:
             rules.in_state(plan, task.id, State.TODO)
-    needs = {task.id: [need.id for need in _needs(plan, task)] for task in tasks if _has_something_to_push(plan, task)}
-    in_order = [task_id for task_id in TopologicalSorter(needs).static_order() if task_id in needs]
-    chosen: list[tuple[Reading, Task]] = [(plan, plan.tasks[task_id]) for task_id in in_order]
-    if not ids:
-        archived = plan.archived.tasks.values()
-        chosen += [(plan.archived, task) for task in archived if task.ticket and task.state is State.DROPPED]
+    candidates = named or list(plan.tasks.values())
+    chosen: list[tuple[Reading, Task]] = [(plan, task) for task in _in_order_to_push(plan, candidates)]
+    if named:
+        return chosen
+    for task in plan.archived.tasks.values():
+        if task.ticket and task.state is State.DROPPED:
+            chosen.append((plan.archived, task))
     return chosen
+
+
+def _in_order_to_push(plan: Plan, tasks: list[Task]) -> list[Task]:
+    """Return those that have something to push, each after those that it needs."""
+    needs = {}
+    for task in tasks:
+        if _has_something_to_push(plan, task):
+            needs[task.id] = [need.id for need in _needs(plan, task)]
+    return [plan.tasks[task_id] for task_id in TopologicalSorter(needs).static_order() if task_id in needs]
 
 
 def _has_something_to_push(plan: Plan, task: Task) -> bool:
@@ -142,11 +154,14 @@ class _Pusher:
         for remark in unsent:
             self.github.comment(ticket, remark_comment(source, task, remark))
             yield f"has {_NAMES[remark.kind]}"
-        if task.state is not State.TODO:
-            return
+        if task.state is State.TODO:
+            yield from self._reopen(task, ticket, has_commented=bool(unsent))
+
+    def _reopen(self, task: Task, ticket: Ticket, *, has_commented: bool) -> Iterator[str]:
+        """Put a todo task's ticket back in play, unless it has closed since the last pull. Yield what was done."""
         was_closed = bool(ticket.closed)
         if was_closed and not has_seen_it_close(self.plan, task, ticket):
-            if unsent:
+            if has_commented:
                 yield f"but was {closed_as(ticket.closed)}, which `pad fleet pull` will record"
             return
         if was_closed:
@@ -204,7 +219,7 @@ class _Pusher:
         standing = standing_of(self.github, Conversations(self.github), self.plan, task, ticket)
         self.store.edit(partial(self._link, task_id=task.id, standing=standing))
 
-    def _link(self, plan: Plan, task_id: str, standing: Standing) -> None:
+    def _link(self, plan: Plan, task_id: str, standing: TicketStanding) -> None:
         task = plan.task(task_id)
         if not task.ticket:
             task = plan.change(task.id, ticket=standing.ticket.url)

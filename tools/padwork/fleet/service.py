@@ -18,7 +18,7 @@ WRONG_SHAPE = (LookupError, TypeError, AttributeError)
 Json = dict[str, Any]
 
 
-class Refused(PadError):
+class ServiceRefused(PadError):
     """The service understood, and said no."""
 
     def __init__(self, cause: str, fix: str, kind: ErrorKind = ErrorKind.SERVICE, code: str = "") -> None:

@@ -21,7 +21,7 @@ _ACTIVE = (Column.IN_PROGRESS, Column.READY)
 _CI_WORDS = {CiState.FAILED: "CI failed", CiState.CANCELLED: "CI was cancelled", CiState.RUNNING: "CI is running"}
 
 
-class Row(NamedTuple):
+class StatusRow(NamedTuple):
     number: int
     title: str
     url: str
@@ -52,7 +52,7 @@ def status(project: Project) -> Reply:
     return Reply("\n".join(lines), data)
 
 
-def rows_for(github: GitHub, tickets: list[Ticket], bots: Iterable[str]) -> list[Row]:
+def rows_for(github: GitHub, tickets: list[Ticket], bots: Iterable[str]) -> list[StatusRow]:
     conversations = Conversations(github)
     worked_on = [ticket for ticket in tickets if _is_worked_on(ticket)]
     conversations.prefetch(node for ticket in worked_on for node in (ticket.id, salvage_block(ticket).pr_id))
@@ -63,7 +63,7 @@ def _is_worked_on(ticket: Ticket) -> bool:
     return ticket.column == Column.IN_PROGRESS and has_block(ticket) and not ticket.closed
 
 
-def _row(conversations: Conversations, ticket: Ticket, bots: Iterable[str]) -> Row:
+def _row(conversations: Conversations, ticket: Ticket, bots: Iterable[str]) -> StatusRow:
     try:
         with expected_shapes():
             state, withheld = _state_and_withheld(conversations, ticket, bots)
@@ -74,7 +74,7 @@ def _row(conversations: Conversations, ticket: Ticket, bots: Iterable[str]) -> R
         withheld = []
     block = salvage_block(ticket)
     workers = [ticket.worker_url(attempt) for attempt in range(block.attempt, 0, -1)[:10]]
-    return Row(
+    return StatusRow(
         ticket.number,
         ticket.title,
         ticket.url,
@@ -166,7 +166,7 @@ def _pull_states(pull: Pull | None) -> list[str]:
     return states
 
 
-def show_row(row: Row) -> str:
+def show_row(row: StatusRow) -> str:
     parts = non_empty(f"#{row.number or '?'} {row.title}".strip(), row.column, row.state)
     if row.nudge_count:
         parts.append(f"nudges {row.nudge_count}")
@@ -176,7 +176,7 @@ def show_row(row: Row) -> str:
     return "\n    ".join(map(printable, lines))
 
 
-def _how_to_admit(rows: list[Row]) -> list[str]:
+def _how_to_admit(rows: list[StatusRow]) -> list[str]:
     authors = {author for row in rows for author in row.withheld}
     bots = sorted(author.removesuffix("[bot]") for author in authors if author.endswith("[bot]"))
     lines = []

@@ -8,7 +8,7 @@ from padwork.fleet.actions import Move, TicketAction
 from padwork.fleet.block import FleetBlock, Phase, has_block, read_block, salvage_block, with_block
 from padwork.fleet.conversations import Conversations
 from padwork.fleet.cursor import Cursor
-from padwork.fleet.decide import Seen
+from padwork.fleet.decide import TicketFacts
 from padwork.fleet.github import GitHub
 from padwork.fleet.outcome import TickOutcome
 from padwork.fleet.service import Service, Unavailable
@@ -69,7 +69,17 @@ class _BoardPass:
         self.unreadable_slots = 0
 
     def look_after_work(self) -> None:
-        tickets = self._tickets_in_play()
+        """Stop the work that should not go on, and tend the rest."""
+        staying = self._release_or_read(self._tickets_in_play())
+        # Read after the workers: a pull request read before its worker finished would show stale failures.
+        resting = [seen for seen in staying if not seen.is_busy]
+        self.conversations.prefetch(node for seen in resting for node in (seen.ticket.id, seen.block.pr_id))
+        for seen in staying:
+            with self.outcome.alone(seen.ticket.number):
+                self._tend(seen)
+
+    def _release_or_read(self, tickets: list[Ticket]) -> list[TicketFacts]:
+        """Release tickets that are closed, dragged out or over capacity. Return the fleet's others, with workers."""
         in_progress = [ticket for ticket in tickets if ticket.column == Column.IN_PROGRESS]
         self.in_progress = {ticket.number for ticket in in_progress}
         excess = decide.excess(in_progress, self.settings.capacity)
@@ -79,16 +89,12 @@ class _BoardPass:
                 if ticket.number in excess:
                     self.conversations.require_approved(ticket)
                 if ticket.closed or ticket.column != Column.IN_PROGRESS or ticket.number in excess:
-                    self._act(ticket, decide.release(ticket, self._worker(ticket, salvage_block(ticket))))
+                    worker = self._worker(ticket, salvage_block(ticket))
+                    self._act(ticket, decide.release(ticket, worker))
                 elif has_block(ticket) or ticket.number in self.attempts:
                     block = read_block(ticket)
-                    staying.append(Seen(ticket, block, self._worker(ticket, block)))
-        # Read after the workers: a pull request read before its worker finished would show stale failures.
-        resting = [seen for seen in staying if not seen.is_busy]
-        self.conversations.prefetch(node for seen in resting for node in (seen.ticket.id, seen.block.pr_id))
-        for seen in staying:
-            with self.outcome.alone(seen.ticket.number):
-                self._tend(seen)
+                    staying.append(TicketFacts(ticket, block, self._worker(ticket, block)))
+        return staying
 
     def _tickets_in_play(self) -> list[Ticket]:
         """Return the readable tickets that are in progress or have a worker. An unreadable card keeps its slot."""
@@ -122,13 +128,13 @@ class _BoardPass:
                 # This raises if the body has no room for the block: no worker is launched that cannot be recorded.
                 with_block(ticket.body, block.of_attempt(ticket, block.attempt + 1))
                 failed_starts += 1
-                self._tend(Seen(ticket, block, self._worker(ticket, block)))
+                self._tend(TicketFacts(ticket, block, self._worker(ticket, block)))
                 failed_starts -= 1
 
     def _has_room(self) -> bool:
         return len(self.in_progress) + self.unreadable_slots < self.settings.capacity
 
-    def _tend(self, seen: Seen) -> None:
+    def _tend(self, seen: TicketFacts) -> None:
         if not seen.is_busy:
             seen = seen._replace(comments=self.conversations.comments(seen.ticket), pull=self._pull(seen))
             news = [
@@ -157,7 +163,7 @@ class _BoardPass:
         earlier = self.cursor.worker(ticket, worker.attempt - 1)
         return self._branch(ticket, earlier) if earlier else ""
 
-    def _pull(self, seen: Seen) -> Pull | None:
+    def _pull(self, seen: TicketFacts) -> Pull | None:
         """Cursor says which branch is the worker's. The block's id only saves a request."""
         if not seen.worker or not seen.worker.branch:
             return None

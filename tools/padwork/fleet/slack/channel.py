@@ -62,29 +62,43 @@ def _needs_a_look(ticket: Ticket, thread: SlackThread) -> bool:
 
 
 def _take_requests(desk: Desk, threads: dict[Ticket, SlackThread]) -> None:
+    """File the channel's new requests, and note on the newest ticket how far the channel has been dealt with."""
     bookmark = max((thread.channel_read_to for thread in threads.values()), key=moment, default="0")
     messages, is_worth_a_bookmark = _changed_since(desk.slack, bookmark)
     filed = {thread.ts for thread in threads.values()}
-    tickets = list(threads)
-    left_over: list[SlackMessage] = []
-    taken = 0
+    new_tickets, left_over = _take_each(desk, [message for message in messages if message.ts not in filed])
+    tickets = [*threads, *new_tickets]
+    dealt_with = _before(left_over, messages)
+    if tickets and dealt_with and is_worth_a_bookmark:
+        newest = max(tickets, key=lambda ticket: ticket.number)
+        desk.remember(newest, channel_read_to=dealt_with[-1].changed_at)
+
+
+def _take_each(desk: Desk, messages: list[SlackMessage]) -> tuple[list[Ticket], list[SlackMessage]]:
+    """Return the tickets of the requests among the messages, and the requests that failed or were too many."""
+    tickets: list[Ticket] = []
+    left_over = []
     for message in messages:
-        if message.ts in filed or not _is_request(desk, message):
+        if not _is_request(desk, message):
             continue
         left_over.append(message)
-        if taken == MAX_REQUESTS:
+        if len(tickets) == MAX_REQUESTS:
             continue
         with desk.outcome.alone(None):
-            if ticket := _take(desk, message):
+            ticket = _take(desk, message)
+            if ticket:
                 tickets.append(ticket)
-                taken += 1
-            left_over.pop()
-    if left_over:
-        # By when it was written, however lately it was edited: the next tick must page back as far as that.
-        oldest = min(moment(message.ts) for message in left_over)
-        messages = [message for message in messages if moment(message.changed_at) < oldest]
-    if tickets and messages and is_worth_a_bookmark:
-        desk.remember(max(tickets, key=lambda ticket: ticket.number), channel_read_to=messages[-1].changed_at)
+            left_over.pop()  # not reached if the request failed
+    return tickets, left_over
+
+
+def _before(left_over: list[SlackMessage], messages: list[SlackMessage]) -> list[SlackMessage]:
+    """Return the messages that last changed before any of the left-over requests was written."""
+    if not left_over:
+        return messages
+    # By when it was written, however lately it was edited: the next tick must page back as far as that.
+    oldest = min(moment(message.ts) for message in left_over)
+    return [message for message in messages if moment(message.changed_at) < oldest]
 
 
 def _changed_since(slack: Slack, bookmark: str) -> tuple[list[SlackMessage], bool]:
@@ -115,11 +129,20 @@ def _is_request(desk: Desk, message: SlackMessage) -> bool:
     return _may_be_a_request(message) and desk.slack.bot in mentioned_users(message.text)
 
 
+def _own_replies(slack: Slack, message: SlackMessage) -> list[SlackMessage]:
+    """Return what the bot has said in the message's thread."""
+    if not message.has_replies:
+        return []
+    replies = []
+    for page in slack.thread(message.ts):
+        replies += [reply for reply in page if reply.user == slack.bot]
+    return replies
+
+
 def _take(desk: Desk, message: SlackMessage) -> Ticket | None:
     """Deal with one request, and return its ticket if it has one of its own."""
     slack = desk.slack
-    pages = slack.thread(message.ts) if message.has_replies else []
-    said = [reply for page in pages for reply in page if reply.user == slack.bot]
+    said = _own_replies(slack, message)
     if any(f"{desk.github.board.repository_url}/issues/" in reply.text for reply in said):
         return None
     text = from_slack(message.text, without_user=slack.bot)

@@ -7,7 +7,7 @@ from functools import cached_property
 from http.client import HTTPException
 from typing import Any, NamedTuple
 
-from padwork.fleet.service import LONGEST_WAIT, TRIES, Json, Refused, Unavailable, wait_out_limit
+from padwork.fleet.service import LONGEST_WAIT, TRIES, Json, ServiceRefused, Unavailable, wait_out_limit
 from padwork.fleet.slack.text import to_slack
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.secrets import redact
@@ -70,7 +70,7 @@ class Slack:
         """Return the pages of a thread: its first message, then the later replies. A deleted thread has none."""
         try:
             return list(self._pages(self._client.conversations_replies, ts=ts, oldest=after, limit=LARGEST_PAGE))
-        except Refused as error:
+        except ServiceRefused as error:
             if error.code == "thread_not_found":
                 return []
             raise
@@ -99,7 +99,7 @@ class Slack:
         for tries in range(1, TRIES):
             try:
                 return self._call(method, **arguments)
-            except Refused as error:
+            except ServiceRefused as error:
                 if error.code not in _PASSING_ERRORS:
                     raise
                 self._sleep(tries)
@@ -132,7 +132,7 @@ def _refusal(status: int, code: str) -> PadError:
         return Unavailable("Slack", cause, KEY_HELP, ErrorKind.BAD_KEY)
     if code in _CHANNEL_ERRORS:
         return Unavailable("Slack", cause, _CHANNEL_HELP, ErrorKind.BAD_SETTING)
-    return Refused(cause, "the next tick tries again.", code=code)
+    return ServiceRefused(cause, "the next tick tries again.", code=code)
 
 
 def _down(cause: str) -> Unavailable:
