@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from padwork.editors import jsonc
-from padwork.editors.pieces import Block, Entry
+from padwork.editors.pieces import JsonEntry, MarkedBlock
 
 GAPS = ["", "", " ", "\n", "\r\n\t", "\n     ", ' /* "a", ] */ ', " // it's, {\n"]
 keys = st.sampled_from(["a", "http://b", 'c"/*', "é,]"])
@@ -33,7 +33,7 @@ def lay_out(value, random):
 
 @given(files, st.randoms(use_true_random=False), st.sampled_from(["", "\ufeff"]))
 def test_entries_in_json(value, random, bom):
-    entries = [Entry("f", ("hooks", event), {"command": "ours"}, "ours") for event in ("stop", "start")]
+    entries = [JsonEntry("f", ("hooks", event), {"command": "ours"}, "ours") for event in ("stop", "start")]
     text = original = bom + lay_out(value, random) + random.choice(GAPS)
     empties = set()
     for entry in entries:
@@ -48,7 +48,7 @@ def test_entries_in_json(value, random, bom):
 
 @given(st.text("ab \r\n\ufeff", max_size=8))
 def test_a_block_in_a_rule_file(original):
-    block, empties = Block("f", "One.\nTwo."), set()
+    block, empties = MarkedBlock("f", "One.\nTwo."), set()
     text = block.put(original, empties)
     assert text.startswith(original) and block.find(text).split() == ["One.", "Two."]
     assert block.take(text, empties) == original

@@ -5,8 +5,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from padwork.editors.pieces import File, Piece, digest
-from padwork.editors.record import RECORD_FILE, Record
+from padwork.editors.pieces import Piece, WholeFile, digest
+from padwork.editors.record import RECORD_FILE, InstallRecord
 from padwork.editors.render import NO_NEW_MODELS, Choices, Models, everything, render, text_at
 from padwork.importer.places import find_unconverted
 from padwork.scratchpad.outline import TEMPLATE
@@ -28,15 +28,15 @@ class Action(StrEnum):
     LINKED = "linked"
 
 
-class Step(NamedTuple):
+class PieceChange(NamedTuple):
     action: Action
     piece: Piece
 
 
-class Changes:
-    def __init__(self, root: Path, record: Record) -> None:
+class FileChanges:
+    def __init__(self, root: Path, record: InstallRecord) -> None:
         self.root = root
-        self.steps: list[Step] = []
+        self.steps: list[PieceChange] = []
         self._digests = dict(record.digests)
         self._empties = set(record.empties)
         self._texts: dict[Path, str | None] = {}
@@ -68,14 +68,14 @@ class Changes:
     def put(self, piece: Piece) -> None:
         obstacle = self._obstacle(piece)
         if obstacle:
-            self.steps.append(Step(obstacle, piece))
+            self.steps.append(PieceChange(obstacle, piece))
             return
         action = self._way_to_put(piece)
         if action is not Action.CURRENT:
             self._make_room(piece.path)
             self._texts[self._real(piece.path)] = piece.put(self._text(piece.path), self._empties)
         self._digests[piece.name] = digest(piece.content)
-        self.steps.append(Step(action, piece))
+        self.steps.append(PieceChange(action, piece))
 
     def _way_to_put(self, piece: Piece) -> Action:
         found = piece.find(self._text(piece.path))
@@ -87,13 +87,13 @@ class Changes:
         obstacle = self._obstacle(piece)
         self._digests.pop(piece.name, None)
         if obstacle is Action.EDITED:
-            self.steps.append(Step(obstacle, piece))
+            self.steps.append(PieceChange(obstacle, piece))
         if obstacle:
             return
         text = self._text(piece.path)
         if text is not None and piece.find(text) is not None:
             self._texts[self._real(piece.path)] = piece.take(text, self._empties)
-            self.steps.append(Step(Action.TAKEN, piece))
+            self.steps.append(PieceChange(Action.TAKEN, piece))
 
     def paths_by_action(self) -> dict[Action, list[str]]:
         """Return the paths under what happens to each."""
@@ -119,7 +119,7 @@ class Changes:
     def write(self, choices: Choices) -> None:
         """Make the changes. The record goes last, so after a kill a file matches it or what the next init renders."""
         require_inside(self.root, self.root / RECORD_FILE)
-        record = Record(choices, self._digests, self._empties).text() if choices.editors else None
+        record = InstallRecord(choices, self._digests, self._empties).text() if choices.editors else None
         if digest(record or "") != digest(self._text(RECORD_FILE) or ""):
             self._texts[self._real(RECORD_FILE)] = record
         for path, text in self._texts.items():
@@ -155,9 +155,9 @@ def unconverted(project: Project) -> str:
     return next((path.relative_to(project.root).as_posix() for path in find_unconverted(project)), "")
 
 
-def reconcile(project: Project, record: Record, choices: Choices, models: Models = NO_NEW_MODELS) -> Changes:
+def reconcile(project: Project, record: InstallRecord, choices: Choices, models: Models = NO_NEW_MODELS) -> FileChanges:
     """Return what it takes to have just these choices installed. Nothing is written."""
-    changes = Changes(project.root, record)
+    changes = FileChanges(project.root, record)
     old_scratchpad = unconverted(project)
     wanted = {piece.name: piece for piece in render(project, choices, models)}
     installed = {piece.name for piece in render(project, record.choices)} | record.digests.keys()
@@ -167,7 +167,7 @@ def reconcile(project: Project, record: Record, choices: Choices, models: Models
     for piece in wanted.values():
         if piece.path != old_scratchpad:
             changes.put(piece)
-    scratchpad = File(project.scratchpad_name, TEMPLATE)
+    scratchpad = WholeFile(project.scratchpad_name, TEMPLATE)
     if not choices.editors:
         changes.take(scratchpad)
     elif not old_scratchpad and not project.scratchpad.is_file():

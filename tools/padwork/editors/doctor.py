@@ -9,7 +9,7 @@ from padwork.editors.changes import Action, reconcile, unconverted
 from padwork.editors.machine import obstacles
 from padwork.editors.models import shared_models
 from padwork.editors.quirks import CHECKS, FileCheck
-from padwork.editors.record import Record, load_record
+from padwork.editors.record import InstallRecord, load_record
 from padwork.editors.render import HOOK_MARK, text_at
 from padwork.editors.table import EDITORS
 from padwork.protocol.problems import plan_problems
@@ -83,7 +83,7 @@ def _going_on_past_errors(findings: Iterator[Finding]) -> Iterator[Finding]:
         yield _problem(error.cause, error.fix[:1].upper() + error.fix[1:])
 
 
-def _installed(project: Project, record: Record) -> Iterator[Finding]:
+def _installed(project: Project, record: InstallRecord) -> Iterator[Finding]:
     for action, piece in reconcile(project, record, record.choices).steps:
         if action in _DRIFT and piece.path not in (SETTINGS_FILE, project.scratchpad_name):
             drift = _DRIFT[action]
@@ -93,12 +93,12 @@ def _installed(project: Project, record: Record) -> Iterator[Finding]:
         yield _note(remark, fix)
 
 
-def _merge_driver(project: Project, record: Record) -> Iterator[Finding]:
+def _merge_driver(project: Project, record: InstallRecord) -> Iterator[Finding]:
     if not driver.is_registered(project):
         yield _note("This clone lacks Padwork's merge driver, so git merges the plan as plain text.", _RUN_INIT)
 
 
-def _scratchpad(project: Project, record: Record) -> Iterator[Finding]:
+def _scratchpad(project: Project, record: InstallRecord) -> Iterator[Finding]:
     old_scratchpad = unconverted(project)
     if old_scratchpad:
         yield _problem(f"The scratchpad in {old_scratchpad} is not in Padwork's format yet.", "Run `pad import`.")
@@ -110,7 +110,7 @@ def _scratchpad(project: Project, record: Record) -> Iterator[Finding]:
         yield _note(f"Cursor's sandbox on macOS does not let `pad` write {project.scratchpad_name}.", fix)
 
 
-def _editor_files(project: Project, record: Record) -> Iterator[Finding]:
+def _editor_files(project: Project, record: InstallRecord) -> Iterator[Finding]:
     for editor, pattern, check in CHECKS:
         if editor in record.choices.editors:
             for path in sorted(filter(Path.is_file, project.root.glob(pattern))):
@@ -123,7 +123,7 @@ def _editor_file(project: Project, path: Path, check: FileCheck) -> Iterator[Fin
         yield _problem(f"{name}: {fault}", fix)
 
 
-def _cursor_setup(project: Project, record: Record) -> Iterator[Finding]:
+def _cursor_setup(project: Project, record: InstallRecord) -> Iterator[Finding]:
     """Yield what Cursor would skip or load twice. It also loads the rules of folders above, and Claude Code's hooks."""
     if "cursor" not in record.choices.editors:
         return
@@ -146,6 +146,6 @@ def _hook_commands(root: Path, hook_file: str) -> set[str]:
     return set(re.findall(rf'"([^"\n]*{re.escape(HOOK_MARK)}[^"\n]*)"', text_at(root, hook_file) or ""))
 
 
-def _machine(project: Project, record: Record) -> Iterator[Finding]:
+def _machine(project: Project, record: InstallRecord) -> Iterator[Finding]:
     for fault, fix in obstacles(project.root, record.choices):
         yield _problem(fault, fix)

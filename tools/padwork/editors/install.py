@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from padwork.checkout.manifests import is_package, suggest_checks, suggest_suites
-from padwork.editors.changes import Action, Changes, reconcile, unconverted
+from padwork.editors.changes import Action, FileChanges, reconcile, unconverted
 from padwork.editors.machine import obstacles
 from padwork.editors.models import Ask, choose_models, shared_models
 from padwork.editors.pieces import digest
-from padwork.editors.record import Record, load_record
+from padwork.editors.record import InstallRecord, load_record
 from padwork.editors.render import Choices
 from padwork.editors.table import EDITORS
 from padwork.scratchpad.clone import Clone
@@ -144,7 +144,7 @@ def _unregister_driver(project: Project) -> list[str]:
     return [f"Took {driver.SETTING} out of git's settings."]
 
 
-def _has_history(project: Project, record: Record) -> bool:
+def _has_history(project: Project, record: InstallRecord) -> bool:
     """Tell whether the journal holds more than the empty scratchpad of this release, or of the one that installed."""
     versions = Versions(project)
     plans = {digest(versions.text(number)) for number, _ in versions.times()} - {
@@ -155,7 +155,7 @@ def _has_history(project: Project, record: Record) -> bool:
 
 
 def _report(
-    project: Project, changes: Changes, in_git: list[str], notes: list[str], step: str, data: dict[str, object]
+    project: Project, changes: FileChanges, in_git: list[str], notes: list[str], step: str, data: dict[str, object]
 ) -> Reply:
     """Say where the project is, what changed in its files and in git's settings, the notes and the next step."""
     paths = changes.paths_by_action()

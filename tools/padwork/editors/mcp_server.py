@@ -21,7 +21,7 @@ _INSTRUCTIONS = (
 )
 
 
-class _Call(NamedTuple):
+class _ToolCall(NamedTuple):
     tool: str
     arguments: dict[str, Any]
     result: asyncio.Task[CallToolResult]
@@ -37,13 +37,13 @@ class _CheckRuns:
     def __init__(self, root: Path, answer_within: float) -> None:
         self._root = root
         self._answer_within = answer_within
-        self._unanswered: _Call | None = None
+        self._unanswered: _ToolCall | None = None
 
     async def answer(self, tool: str, arguments: dict[str, Any]) -> CallToolResult:
         """Start the call, unless an earlier one's result is still owed. In that case wait for that one instead."""
         if not self._unanswered:
             result = asyncio.create_task(asyncio.to_thread(call, self._root, tool, arguments))
-            self._unanswered = _Call(tool, arguments, result)
+            self._unanswered = _ToolCall(tool, arguments, result)
         running = self._unanswered
         await asyncio.wait([running.result], timeout=self._answer_within)
         if not running.result.done():

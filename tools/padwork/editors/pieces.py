@@ -20,7 +20,7 @@ def digest(content: str) -> str:
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:16]
 
 
-class File(NamedTuple):
+class WholeFile(NamedTuple):
     path: str
     content: str
 
@@ -38,7 +38,7 @@ class File(NamedTuple):
         return None
 
 
-class Block(NamedTuple):
+class MarkedBlock(NamedTuple):
     path: str
     content: str
     comment: str = "<!-- {} -->"
@@ -88,7 +88,7 @@ class Block(NamedTuple):
         return _unless_empty(self.path, before + after, empties)
 
 
-class Entry(NamedTuple):
+class JsonEntry(NamedTuple):
     path: str
     keys: tuple[str, ...]
     value: Any
@@ -186,7 +186,7 @@ class Entry(NamedTuple):
         return _unless_empty(self.path, before + after, empties)
 
 
-Piece = File | Block | Entry
+Piece = WholeFile | MarkedBlock | JsonEntry
 
 
 def _unless_empty(path: str, text: str, empties: set[str]) -> str | None:

@@ -12,7 +12,7 @@ from padwork.workspace.errors import ErrorKind, PadError
 RECORD_FILE = ".padwork/installed.json"
 
 
-class Record(NamedTuple):
+class InstallRecord(NamedTuple):
     choices: Choices
     digests: dict[str, str]
     """Of each piece as it was written."""
@@ -24,11 +24,11 @@ class Record(NamedTuple):
         return json.dumps(self.choices._asdict() | fields, indent=2) + "\n"
 
 
-def load_record(root: Path) -> Record:
+def load_record(root: Path) -> InstallRecord:
     text = text_at(root, RECORD_FILE)
     if text is None:
         is_copied_by_hand = (root / EDITORS["cursor"].rule).is_file()
-        return Record(Choices(("cursor",) if is_copied_by_hand else ()), {}, set())
+        return InstallRecord(Choices(("cursor",) if is_copied_by_hand else ()), {}, set())
     fix = "restore it from git; or delete it, and give `pad init` your options again."
     try:
         fields = read_json(RECORD_FILE, text).value
@@ -42,5 +42,5 @@ def load_record(root: Path) -> Record:
             "written": dict(digests),
             "found_empty": list(empties),
         } if all(name in list(EDITORS) for name in editors):
-            return Record(Choices(tuple(editors), hooks, mcp), digests, set(map(str, empties)))
+            return InstallRecord(Choices(tuple(editors), hooks, mcp), digests, set(map(str, empties)))
     raise PadError(f"{RECORD_FILE} is damaged, or from a newer Padwork.", fix, ErrorKind.BAD_INPUT)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from padwork.editors.pieces import Block, Entry, File, Piece
+from padwork.editors.pieces import JsonEntry, MarkedBlock, Piece, WholeFile
 from padwork.editors.table import EDITORS, SHARED_RULES, Editor
 from padwork.roles import MAIN_ROLES, main_role, shared_text
 from padwork.scratchpad.merging.driver import attribute_lines
@@ -71,8 +71,8 @@ def render(project: Project, choices: Choices, models: Models = NO_NEW_MODELS) -
             pieces += _hooks(root, name)
         if choices.mcp and editor.mcp:
             pieces.append(_server(root, editor))
-    pieces.append(File(SETTINGS_FILE, read_text(_PACKAGE / "editors" / "config.toml")))
-    pieces.append(Block(".gitattributes", "\n".join(attribute_lines(project)), _HASH_COMMENT))
+    pieces.append(WholeFile(SETTINGS_FILE, read_text(_PACKAGE / "editors" / "config.toml")))
+    pieces.append(MarkedBlock(".gitattributes", "\n".join(attribute_lines(project)), _HASH_COMMENT))
     return pieces + _scripts(root)
 
 
@@ -89,13 +89,13 @@ def _rules(root: Path, names: tuple[str, ...]) -> Iterator[Piece]:
     """Yield one copy for each editor. Where AGENTS.md is needed, an editor that also loads it gets no other."""
     is_shared = any(EDITORS[name].rule == SHARED_RULES for name in names)
     if is_shared:
-        yield Block(SHARED_RULES, _rule(EDITORS[names[0]]))
+        yield MarkedBlock(SHARED_RULES, _rule(EDITORS[names[0]]))
     for name in names:
         editor = EDITORS[name]
         if not is_shared or (name == "claude" and _hides_shared_rules(root)):
-            yield File(editor.rule, f"{editor.rule_head}{_rule(editor)}\n")
+            yield WholeFile(editor.rule, f"{editor.rule_head}{_rule(editor)}\n")
             if name == "cursor":
-                yield Block(".cursorrules", POINTER.format(rule=editor.rule))
+                yield MarkedBlock(".cursorrules", POINTER.format(rule=editor.rule))
 
 
 def _hides_shared_rules(root: Path) -> bool:
@@ -112,7 +112,7 @@ def _rule(editor: Editor) -> str:
     return shared_text("rule").replace("{role_file}", editor.role.format("ROLE"))
 
 
-def _role(root: Path, editor: Editor, name: str, model: str | None) -> File:
+def _role(root: Path, editor: Editor, name: str, model: str | None) -> WholeFile:
     """Return a role's file. With no `model`, it keeps the one that it has."""
     role = main_role(root, name, chat=True)
     if model is None:
@@ -126,18 +126,20 @@ def _role(root: Path, editor: Editor, name: str, model: str | None) -> File:
         prompt=role.prompt,
         escaped_prompt=role.prompt.replace("\\", "\\\\").replace('"""', '""\\"'),
     )
-    return File(editor.role.format(name), content)
+    return WholeFile(editor.role.format(name), content)
 
 
-def _hooks(root: Path, name: str) -> Iterator[Entry]:
+def _hooks(root: Path, name: str) -> Iterator[JsonEntry]:
     editor = EDITORS[name]
     hook = {"command": _hook_command(root), "timeout": 30}
     for event, matcher in reversed(list(editor.events.items())):  # each entry goes in before the others
         matching = {"matcher": matcher} if matcher else {}
         if name == "cursor":
-            yield Entry(editor.hooks, ("hooks", event), hook | matching, HOOK_MARK, '{\n  "version": 1\n}\n')
+            yield JsonEntry(editor.hooks, ("hooks", event), hook | matching, HOOK_MARK, '{\n  "version": 1\n}\n')
         else:
-            yield Entry(editor.hooks, ("hooks", event), matching | {"hooks": [{"type": "command"} | hook]}, HOOK_MARK)
+            yield JsonEntry(
+                editor.hooks, ("hooks", event), matching | {"hooks": [{"type": "command"} | hook]}, HOOK_MARK
+            )
 
 
 def _hook_command(root: Path) -> str:
@@ -158,8 +160,8 @@ def _server(root: Path, editor: Editor) -> Piece:
     args += ["mcp", *editor.mcp_args]
     if editor.mcp.endswith(".toml"):
         table = f'[mcp_servers.padwork]\ncommand = "{command}"\nargs = {json.dumps(args)}\ntool_timeout_sec = 1800'
-        return Block(editor.mcp, table, _HASH_COMMENT)
-    return Entry(editor.mcp, (editor.mcp_key, "padwork"), {"type": "stdio", "command": command, "args": args})
+        return MarkedBlock(editor.mcp, table, _HASH_COMMENT)
+    return JsonEntry(editor.mcp, (editor.mcp_key, "padwork"), {"type": "stdio", "command": command, "args": args})
 
 
 def _scripts(root: Path) -> list[Piece]:
@@ -169,4 +171,4 @@ def _scripts(root: Path) -> list[Piece]:
     source = _PACKAGE / "scripts"  # in a wheel
     if not source.is_dir():
         source = _PACKAGE.parent
-    return [File(f"tools/{name}.py", read_text(source / f"{name}.py").replace("\r\n", "\n")) for name in SCRIPTS]
+    return [WholeFile(f"tools/{name}.py", read_text(source / f"{name}.py").replace("\r\n", "\n")) for name in SCRIPTS]
