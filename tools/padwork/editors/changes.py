@@ -80,8 +80,12 @@ class FileChanges:
     def _way_to_put(self, piece: Piece) -> Action:
         found = piece.find(self._text(piece.path))
         if found is None:
-            return Action.ADDED if (self.root / piece.path).exists() else Action.CREATED
-        return Action.CURRENT if digest(found) == digest(piece.content) else Action.REFRESHED
+            if (self.root / piece.path).exists():
+                return Action.ADDED
+            return Action.CREATED
+        if digest(found) == digest(piece.content):
+            return Action.CURRENT
+        return Action.REFRESHED
 
     def take(self, piece: Piece) -> None:
         obstacle = self._obstacle(piece)

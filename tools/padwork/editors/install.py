@@ -112,11 +112,7 @@ def _first_step(project: Project, choices: Choices, old_scratchpad: str) -> str:
 def remove(project: Project, asked: Choices) -> Reply:
     """Take out the editors, hooks or MCP that are named; with none named, everything that holds nobody's work."""
     record = load_record(project.root)
-    choices = Choices()
-    if any(asked):
-        had = record.choices
-        left = tuple(name for name in had.editors if name not in asked.editors)
-        choices = Choices(left, had.hooks and not asked.hooks, had.mcp and not asked.mcp)
+    choices = _left_after_removing(asked, record.choices)
     changes = reconcile(project, record, choices)
     changes.write(choices)
     if choices.editors:
@@ -126,10 +122,21 @@ def remove(project: Project, asked: Choices) -> Reply:
     if state.is_dir() and not project.scratchpad.exists() and not _has_history(Project(project.root), record):
         shutil.rmtree(state)
         changes.prune(state.resolve())
-    kept = [project.scratchpad_name] if project.scratchpad.exists() else []
-    kept += [f".padwork/{path.name}" for path in sorted(state.parent.glob("*"))]
-    notes = [f"Kept, because they hold your work: {', '.join(kept)}"] if kept else []
+    kept = [f".padwork/{path.name}" for path in sorted(state.parent.glob("*"))]
+    if project.scratchpad.exists():
+        kept.insert(0, project.scratchpad_name)
+    notes = []
+    if kept:
+        notes.append(f"Kept, because they hold your work: {', '.join(kept)}")
     return _report(project, changes, in_git, notes, "`pad init` puts Padwork back.", choices._asdict() | {"kept": kept})
+
+
+def _left_after_removing(asked: Choices, installed: Choices) -> Choices:
+    """Return what stays installed. Naming nothing removes everything."""
+    if not any(asked):
+        return Choices()
+    editors = tuple(name for name in installed.editors if name not in asked.editors)
+    return Choices(editors, installed.hooks and not asked.hooks, installed.mcp and not asked.mcp)
 
 
 def _unregister_driver(project: Project) -> list[str]:

@@ -125,8 +125,12 @@ def with_block(body: str, block: FleetBlock) -> str:
     Where the body has too little room, the oldest history is left out.
     """
     found = _BLOCK.search(body)
-    before = body[: found.start()] if found else f"{body}\n\n"
-    after = body[found.end() :] if found else ""
+    if found:
+        before = body[: found.start()]
+        after = body[found.end() :]
+    else:
+        before = f"{body}\n\n"
+        after = ""
     for start in range(len(block.history) + 1):
         result = before + _as_markdown(block.but(history=block.history[start:])) + after
         if len(result) <= MAX_BODY:

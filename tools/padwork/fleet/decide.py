@@ -149,7 +149,10 @@ def _take_stock(seen: TicketFacts, block: FleetBlock) -> tuple[list[TicketAction
     phase = block.followup_state
     if worker.results or phase is Phase.WORKING:
         phase = Phase.IDLE
-    if worker.results and not seen.needs_worker and (question := messages.read_report(worker.results[0]).question):
+    question = ""
+    if worker.results and not seen.needs_worker:
+        question = messages.read_report(worker.results[0]).question
+    if question:
         phase = Phase.ASKED
         text = f"The worker is stuck. Answer in a comment here, and it will carry on.\n\n{quoted(question)}"
         actions += _say_once(seen, NoticeKind.QUESTION, worker.run, text)
@@ -210,7 +213,8 @@ def _new_worker(seen: TicketFacts, block: FleetBlock, role: str) -> list[TicketA
     told = block.of_attempt(ticket, block.attempt + 1).but(sent=seen.news_keys)
     if is_retry:
         told = told.but(nudge_count=block.nudge_count + 1)
-    prompt = messages.first_prompt(role, ticket, seen.pull, worker.branch if worker else "", seen.news)
+    branch = worker.branch if worker else ""
+    prompt = messages.first_prompt(role, ticket, seen.pull, branch, seen.news)
     pull_url = seen.pull.url if seen.pull and seen.pull.is_open else ""
     launch = Launch(prompt, pull_url, told, _note(seen, told, why))
     if worker and not worker.archived:

@@ -42,14 +42,23 @@ def status(project: Project) -> Reply:
         # GitHub's lists lag behind a move. Each card's own status, and the issues that changed last, do not.
         tickets = {ticket.number or ticket.unreadable: ticket for ticket in [*listed, *github.recently_changed()]}
         shown = [ticket for column in _ACTIVE for ticket in tickets.values() if ticket.column == column]
-        counts = {column: sum(ticket.column == column for ticket in shown) for column in Column}
-        for column in (Column.BACKLOG, Column.DONE):
-            counts[column] = github.count(column) + sum(ticket.column == column for ticket in listed)
+        counts = _column_counts(github, shown, listed)
         rows = rows_for(github, shown, settings.bots)
     totals = " · ".join(f"{column} {count}" for column, count in counts.items())
     lines = [f"{github.board.url}: {totals} · capacity {settings.capacity}", *map(show_row, rows), *_how_to_admit(rows)]
     data = {"columns": counts, "capacity": settings.capacity, "tickets": [row._asdict() for row in rows]}
     return Reply("\n".join(lines), data)
+
+
+def _column_counts(github: GitHub, shown: list[Ticket], listed: list[Ticket]) -> dict[Column, int]:
+    """Count each column. A card that has moved to Backlog or Done may still be `listed` under an active one."""
+    counts = {}
+    for column in Column:
+        counts[column] = sum(ticket.column == column for ticket in shown)
+    for column in (Column.BACKLOG, Column.DONE):
+        moved_here = sum(ticket.column == column for ticket in listed)
+        counts[column] = github.count(column) + moved_here
+    return counts
 
 
 def rows_for(github: GitHub, tickets: list[Ticket], bots: Iterable[str]) -> list[StatusRow]:

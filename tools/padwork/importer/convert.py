@@ -76,12 +76,25 @@ def _current(plans: list[list[OldSection]]) -> tuple[list[OldSection], list[Foun
 
     When no work is left, that is the last plan with a task.
     """
-    tasks = [find_tasks(plan) for plan in plans]
-    done = {task.title for found in tasks for task in found if not task.is_open}
-    live = [index for index, found in enumerate(tasks) if any(_is_left(task, done) for task in found)]
+    tasks_by_plan = [find_tasks(plan) for plan in plans]
+    live = _with_work_left(tasks_by_plan)
     if not live:
-        live = [max((index for index, found in enumerate(tasks) if found), default=len(plans) - 1)]
-    return plans[live[-1]], list(_joined([tasks[index] for index in live]))
+        with_tasks = [index for index, tasks in enumerate(tasks_by_plan) if tasks]
+        live = [max(with_tasks, default=len(plans) - 1)]
+    joined = _joined([tasks_by_plan[index] for index in live])
+    return plans[live[-1]], list(joined)
+
+
+def _with_work_left(tasks_by_plan: list[list[FoundTask]]) -> list[int]:
+    """Return the index of each plan that has work left."""
+    done: set[str] = set()
+    for tasks in tasks_by_plan:
+        done.update(task.title for task in tasks if not task.is_open)
+    live = []
+    for index, tasks in enumerate(tasks_by_plan):
+        if any(_is_left(task, done) for task in tasks):
+            live.append(index)
+    return live
 
 
 def _joined(plans: list[list[FoundTask]]) -> Iterator[FoundTask]:

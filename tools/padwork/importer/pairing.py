@@ -36,8 +36,7 @@ def _scores(board: list[Item], breakdown: list[Item]) -> dict[tuple[int, int], f
             holders[key].append(index)
     scores = {}
     for place, item in enumerate(board):
-        telling = [key for key in {*words[item], _whole(item)} if len(holders[key]) <= _COMMON]
-        for index in {index for key in telling for index in holders[key]}:
+        for index in _candidates({*words[item], _whole(item)}, holders):
             other = breakdown[index]
             score = _overlap(words[item], words[other])
             if item.numeral == other.numeral != "" or (len(board) == len(breakdown) and place == index):
@@ -46,6 +45,16 @@ def _scores(board: list[Item], breakdown: list[Item]) -> dict[tuple[int, int], f
                 score += 1
             scores[place, index] = score
     return scores
+
+
+def _candidates(keys: set[str], holders: dict[str, list[int]]) -> set[int]:
+    """Return the places in the breakdown that hold any of these keys, passing over keys that too many hold."""
+    candidates: set[int] = set()
+    for key in keys:
+        places = holders.get(key, [])
+        if len(places) <= _COMMON:
+            candidates.update(places)
+    return candidates
 
 
 def _overlap(mine: set[str], theirs: set[str]) -> float:

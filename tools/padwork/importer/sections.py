@@ -89,14 +89,21 @@ def _scan(text: str) -> tuple[list[str], list[Heading]]:
     lines, headings = _scan_past_open_fences(text)
     lines = [type(line)(line.rstrip("\r\n")) for line in lines]
     rows = {heading.row: heading for heading in headings}
-    missing = {part.casefold() for part in NAMES.keys() - {_named(heading.title, NAMES) for heading in headings}}
+    named = {_named(heading.title, NAMES) for heading in headings}
+    missing = {part.casefold() for part in NAMES if part not in named}
     for row, line in enumerate(lines):
-        may_be_title = type(line) is not Quoted and len(line) < 60 and not line.startswith((" ", "\t", "- ", "* "))
-        if may_be_title and bare(line).rstrip(":").replace("’", "'").casefold() in missing:
+        if _is_plain_title(line, missing):
             rows[row] = Heading(row, 2, bare(line))
         if row in rows and re.fullmatch(r"\s*(?:-+|=+)\s*", "".join(lines[row + 1 : row + 2])):
             lines[row + 1] = ""
     return lines, sorted(rows.values())
+
+
+def _is_plain_title(line: str, titles: set[str]) -> bool:
+    """Whether the line is one of these casefolded titles, though it may not be written as a heading."""
+    if type(line) is Quoted or len(line) >= 60 or line.startswith((" ", "\t", "- ", "* ")):
+        return False
+    return bare(line).rstrip(":").replace("’", "'").casefold() in titles
 
 
 def _scan_past_open_fences(text: str) -> tuple[list[str], list[Heading]]:

@@ -35,10 +35,12 @@ class Clone:
         if self.common_folder != self.git_folder and self.common_folder.name == ".git":
             tops.append(self.common_folder.parent)
         records = self.common_folder / "worktrees"
-        for name in sorted(os.listdir(records)) if records.is_dir() else ():
+        names = os.listdir(records) if records.is_dir() else []
+        for name in sorted(names):
             if _MADE_BY_A_RUN.match(name) or records / name == self.git_folder:
                 continue
-            if dot_git := _follow(records / name / "gitdir"):
+            dot_git = _follow(records / name / "gitdir")
+            if dot_git:
                 tops.append(dot_git.parent)
         within = self._root.relative_to(self.top)
         return [top / within for top in tops]

@@ -59,16 +59,19 @@ def _read_history(project: Project, since: Seen) -> GitHistory:
     stashes = _new_stashes(project, clone, since)
     commits = ["HEAD", *stashes, *(commit for move in moves for commit in (move.old, move.new))]
     blobs = blob_ids(project.root, commits, project.scratchpad_name)
-    arrivals = [
-        move.new for move in moves if not move.why.startswith(_OWN_COMMIT) and blobs[move.old] != blobs[move.new]
-    ]
+    arrivals = []  # the commits whose scratchpad git has put in the working files
+    for move in moves:
+        if not move.why.startswith(_OWN_COMMIT) and blobs[move.old] != blobs[move.new]:
+            arrivals.append(move.new)
     if stashes and not arrivals:
         arrivals = ["HEAD"]
     may_have_merged = clone.is_mid_merge() or any(move.why.startswith(_OWN_COMMIT) for move in moves)
     if not arrivals:
         return GitHistory(since, may_have_merged=may_have_merged)
-    kept = [blob_text(project.root, blob) for blob in list(dict.fromkeys(blobs.values()))[:_MOST_MOVES]]
-    return GitHistory(since, blob_text(project.root, blobs[arrivals[-1]]), kept, may_have_merged)
+    distinct_blobs = list(dict.fromkeys(blobs.values()))
+    kept = [blob_text(project.root, blob) for blob in distinct_blobs[:_MOST_MOVES]]
+    put_there = blob_text(project.root, blobs[arrivals[-1]])
+    return GitHistory(since, put_there, kept, may_have_merged)
 
 
 def _moves_by_time(project: Project, since: Seen) -> list[HeadMove]:
@@ -80,7 +83,8 @@ def _moves_by_time(project: Project, since: Seen) -> list[HeadMove]:
 
 
 def _new_stashes(project: Project, clone: Clone, since: Seen) -> list[str]:
-    automatic = [path.read_text().strip() for name in _AUTOSTASHES if (path := clone.git_folder / name).is_file()]
+    paths = [clone.git_folder / name for name in _AUTOSTASHES]
+    automatic = [path.read_text().strip() for path in paths if path.is_file()]
     return automatic + [commit for commit, at, _ in _reflog(project, "refs/stash") if at >= int(since.at)]
 
 

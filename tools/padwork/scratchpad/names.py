@@ -37,7 +37,9 @@ def former_name(entry: Entry) -> Name | None:
 
 def retired_check(entry: Entry) -> str:
     """Return the check that a line of feedback ends, or "" if it ends none."""
-    found = _CHECK.match(entry.text) if entry.kind == "retired" else None
+    if entry.kind != "retired":
+        return ""
+    found = _CHECK.match(entry.text)
     return found["code"].strip() if found else ""
 
 
@@ -53,16 +55,27 @@ class TaskIdentity(NamedTuple):
 def identities(*readings: Reading) -> dict[str, TaskIdentity]:
     """Return each task's identity. Give a plan first, and then its archive."""
     found: dict[str, TaskIdentity] = {}
-    for task in (task for reading in readings for task in reading.tasks.values()):
-        if task.id not in found:
-            words = (task.why, task.done_when, task.notes)
-            found[task.id] = TaskIdentity({name_of(task)}, {*task.checks, *task.once, *task.retired}, words)
-    for entry in (entry for reading in readings for entry in reading.entries.values() if entry.task in found):
-        if former := former_name(entry):
-            found[entry.task].names.add(former)
-        elif check := retired_check(entry):
-            found[entry.task].checks.add(check)
+    for reading in readings:
+        for task in reading.tasks.values():
+            if task.id not in found:
+                words = (task.why, task.done_when, task.notes)
+                found[task.id] = TaskIdentity({name_of(task)}, {*task.checks, *task.once, *task.retired}, words)
+    for reading in readings:
+        for entry in reading.entries.values():
+            if entry.task in found:
+                _add_from_feedback(found[entry.task], entry)
     return found
+
+
+def _add_from_feedback(identity: TaskIdentity, entry: Entry) -> None:
+    """Add the former name or the retired check that a line of feedback gives, if any."""
+    former = former_name(entry)
+    if former:
+        identity.names.add(former)
+        return
+    check = retired_check(entry)
+    if check:
+        identity.checks.add(check)
 
 
 def pair_tasks(these: Mapping[str, TaskIdentity], those: Mapping[str, TaskIdentity]) -> dict[str, str]:

@@ -300,8 +300,10 @@ class Plan(Reading):
         """Make one line of the Standing Checks hold these guards. With none, the line goes."""
         if guards == self.standing.get(block):
             return
-        line = "- " + ", ".join(dict.fromkeys(code_span(guard.command) for guard in guards))
-        if owners := dict.fromkeys(guard.task for guard in guards if guard.task):
+        commands = dict.fromkeys(code_span(guard.command) for guard in guards)
+        owners = dict.fromkeys(guard.task for guard in guards if guard.task)
+        line = f"- {', '.join(commands)}"
+        if owners:
             line += f" (from {', '.join(owners)})"
         block.lines = self.document.ended([line]) if guards else []
         self.standing[block] = list(dict.fromkeys(guards))

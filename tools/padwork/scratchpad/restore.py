@@ -25,17 +25,21 @@ def restore_version(plan: Plan, old: Plan) -> Losses:
     return losses
 
 
-def restore_loss(plan: Plan, old: Plan, noticed: Plan, held: list[Guard]) -> Losses:
+def restore_loss(plan: Plan, old: Plan, noticed: Plan, removed_guards: list[Guard]) -> Losses:
     """Add what went missing between two versions, less what a command has changed on purpose since."""
     old = aligned(old, plan)
     noticed = aligned(noticed, plan)
     namesakes = pair_tasks(identities(old), identities(plan, plan.archived))
     gone = [task_id for task_id in old.tasks if task_id not in noticed.tasks and task_id not in namesakes]
-    old = renumbered(old, {task_id: plan.next_id(old.tasks[task_id].parent) for task_id in gone if plan.find(task_id)})
+    new_ids = {}
+    for task_id in gone:
+        if plan.find(task_id):  # another task has been given its id since
+            new_ids[task_id] = plan.next_id(old.tasks[task_id].parent)
+    old = renumbered(old, new_ids)
     losses = find_losses(old, plan).among(find_losses(old, noticed))
     if plan.prose(Part.GOAL) != noticed.prose(Part.GOAL):
         losses = losses._replace(requests=[request for request in losses.requests if request.path])
-    commands = {guard.command for guard in held}
+    commands = {guard.command for guard in removed_guards}
     losses = losses._replace(guards=[guard for guard in losses.guards if guard.command in commands])
     _put_back(plan, old, losses)
     return losses

@@ -14,7 +14,7 @@ from padwork.scratchpad.merging.three_way import Chooser, merge_items, with_mark
 from padwork.scratchpad.names import Name, former_name, former_name_entry, name_of
 from padwork.scratchpad.outline import FORMAT, Part
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.reading import Guard
+from padwork.scratchpad.reading import Entry, Guard
 from padwork.scratchpad.requests import Request, RequestStage
 from padwork.scratchpad.task import LABELS, Task
 from padwork.scratchpad.text import first_line_ending
@@ -84,7 +84,9 @@ def _merge(
     _require_sound(read.ours, "Our")
     _require_sound(read.theirs, "Their")
     fixed = _side_of_archive(files)
-    numbering = number_tasks(read, read.base.tasks if shared_ids is None else shared_ids, highest, fixed)
+    if shared_ids is None:
+        shared_ids = read.base.tasks
+    numbering = number_tasks(read, shared_ids, highest, fixed)
     names = _names(read, numbering)
     moved = _moved(read, numbering)
     sides = Sides(*(side.renumbered(numbering.moves(place)) for place, side in enumerate(read)))
@@ -92,7 +94,7 @@ def _merge(
     tasks = {task_id: merge_task(sides, task_id, chooser) for task_id in kept}
     archive = merge_archives(sides, tasks, chooser) if fixed is None else sides[fixed].archive
     live = {task.id: task for task in tasks.values() if not stays_archived(sides, archive, task)}
-    archived_feedback = {entry for entry in archive.entries.values() if not (entry.task in live and former_name(entry))}
+    archived_feedback = _archived_feedback(archive, live)
     guards = merge_standing(sides, tasks, live)
     criteria = merge_items(*(side.live.criteria()[1] for side in sides))
     requests = _merge_requests(sides)
@@ -106,6 +108,11 @@ def _merge(
     _write_former_names(plan, archive, former_names, can_write_archive=fixed is None)
     write_count(plan, len(archive.tasks))
     return Merge(PlanFiles(plan.text(), archive.text()), moved, list(dict.fromkeys(chooser.conflicts)), [])
+
+
+def _archived_feedback(archive: Plan, live_ids: Collection[str]) -> set[Entry]:
+    """Return the feedback that the scratchpad leaves to the archive. A live task keeps its former names."""
+    return {entry for entry in archive.entries.values() if not (entry.task in live_ids and former_name(entry))}
 
 
 def _require_sound(side: Side, whose: str) -> None:
