@@ -4,12 +4,7 @@ import time
 from collections.abc import Sequence
 
 from padwork.protocol import rules
-from padwork.protocol.board_lines import board_lines, tally
-from padwork.protocol.problems import problems
-from padwork.protocol.standing import standing
-from padwork.protocol.turns import describe_audit, is_audit_due, next_turn
 from padwork.scratchpad.board import State
-from padwork.scratchpad.other_worktrees import held_elsewhere
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
@@ -21,6 +16,12 @@ _LINES_SHOWN = 30
 
 
 def status(store: Store, everything: bool = False) -> Reply:
+    from padwork.protocol.board_lines import board_lines, tally
+    from padwork.protocol.problems import problems
+    from padwork.protocol.standing import standing
+    from padwork.protocol.turns import describe_audit
+    from padwork.scratchpad.other_worktrees import held_elsewhere
+
     plan = store.read()
     tasks = list(plan.tasks.values())
     wrong = problems(store, plan)
@@ -57,6 +58,7 @@ def _first(most: int, lines: list[str]) -> list[str]:
 
 def brief(store: Store, role: str, task_id: str = "") -> Reply:
     from padwork.protocol.briefs import executor_brief, planner_brief
+    from padwork.protocol.turns import next_turn
 
     plan = store.read()
     if role == "planner":
@@ -79,6 +81,7 @@ def _judge_brief(store: Store, plan: Plan, task_id: str) -> str:
     """Brief the Judge for the audit once no task is left to do. Otherwise it gives a second opinion."""
     from padwork.protocol.briefs import planner_brief
     from padwork.protocol.judge_briefs import audit_brief, verdict_brief
+    from padwork.protocol.turns import is_audit_due
 
     in_review = [task for task in plan.open_tasks() if task.state is State.REVIEW]
     if not task_id and is_audit_due(store, plan) and in_review == plan.open_tasks():

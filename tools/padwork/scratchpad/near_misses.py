@@ -16,12 +16,12 @@ _NO_STANDING_CHECK = "this is not read as a Standing Check; write each command a
 _FENCED_STANDING_CHECK = "a code fence holds no Standing Check; write each command as a list item, in backticks"
 
 _START = rf"\s*+(?:{BULLET}\s*+)?(?:\[.\]\s++)?[*_]*+"
-_LIKE_A_CHECK = re.compile(
-    rf"{_START}(?:checks?\b(?:[^`:：]{{0,20}}[:：]|[-–—=*_\s]*+`)|(?:tests?|verify)[*_]*+[:：][*_\s]*+`)", re.IGNORECASE
+_LIKE_A_CHECK = (
+    rf"(?i){_START}(?:checks?\b(?:[^`:：]{{0,20}}[:：]|[-–—=*_\s]*+`)|(?:tests?|verify)[*_]*+[:：][*_\s]*+`)"
 )
 _BROKEN_HEADING = re.compile(rf"\s*+(?:#{{1,6}}+[^\S \t]*+{TASK_ID}|#{{3,6}}+[^ \t\r\n])")
 _LIKE_A_TITLE = re.compile(rf"{_START}{TASK_ID}")
-_SENTENCE = re.compile(r"[^`]*[\w)][.:!?。：][*_]*")
+_SENTENCE = r"[^`]*[\w)][.:!?。：][*_]*"
 
 
 def check_faults(block: Block, fields: list[Field]) -> Iterator[Fault]:
@@ -55,7 +55,7 @@ def task_faults(block: Block, fields: list[Field]) -> Iterator[Fault]:
             yield Fault(block.number + row, _NO_CHECK, fatal=True)
         elif _BROKEN_HEADING.match(line) or (_LIKE_A_TITLE.match(line) and _a_field_follows(block, row, fields)):
             yield Fault(block.number + row, _NO_TASK, fatal=True)
-        elif _LIKE_A_CHECK.match(line) and _is_among_fields(row, fields):
+        elif re.match(_LIKE_A_CHECK, line) and _is_among_fields(row, fields):
             yield Fault(block.number + row, _NO_CHECK, fatal="`" in line)
 
 
@@ -69,7 +69,7 @@ def standing_faults(block: Block) -> Iterator[Fault]:
 
 
 def _is_explanation(text: str) -> bool:
-    return text.startswith("#") or (bool(_SENTENCE.fullmatch(text)) and not text[0].islower())
+    return text.startswith("#") or (bool(re.fullmatch(_SENTENCE, text)) and not text[0].islower())
 
 
 def _rows_outside(block: Block, fields: list[Field]) -> list[int]:

@@ -2,7 +2,6 @@
 
 import io
 import re
-import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
@@ -233,5 +232,7 @@ def prose(lines: Iterable[str], decode: Callable[[str], str] = unescape) -> str:
     """Return what the lines say, as text."""
     markdown = "\n".join(line.rstrip() for line in lines).strip("\n")
     if markdown[:1].isspace():
+        import textwrap
+
         markdown = textwrap.dedent(markdown)  # stripping only the first line would nest a list's other items under it
     return decode(markdown.strip())

@@ -27,7 +27,7 @@ _ENTRY = re.compile(
     rf"[*_]*+(?:(?P<task>{TASK_ID})[*_:]*+\s*+)?(?:[*_]*+(?P<kind>{_KINDS})[*_]*+:(?:\*\*)?\s*+)?", re.IGNORECASE
 )
 _FROM = re.compile(r"\s\(from ([^()`]+)\)$", re.IGNORECASE)
-_LIST_ITEM = re.compile(rf"\s*{BULLET}\s")
+_LIST_ITEM = rf"\s*{BULLET}\s"
 _STANDING = re.compile(rf"\s*+(?:{BULLET}\s|\[.\]\s|(?:[*_]*+check[*_]*+:[*_\s]*+)?`)", re.IGNORECASE)
 
 
@@ -197,7 +197,7 @@ class Reading:
         self.faults.append(Fault(block.number, f"{task_id} is also on line {first.number}; {fix}", fatal=True))
 
     def _report_loose_text(self, block: Block, *, has_tasks: bool) -> None:
-        pattern = FIELD if has_tasks else _LIST_ITEM
+        pattern = FIELD if has_tasks else re.compile(_LIST_ITEM)
         for index, line in enumerate(block.lines):
             if type(line) is str and pattern.match(line):
                 self.faults.append(Fault(block.number + index, "this belongs to no task; start each with `### Title`"))

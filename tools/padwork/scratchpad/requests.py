@@ -31,16 +31,15 @@ class Request(NamedTuple):
     audited: bool = False
 
 
-_LINE = re.compile(
-    rf"(?:`(?P<path>{re.escape(REQUESTS_FOLDER)}/[\w.-]+)`|{_GOAL_LABEL})(?P<first_words>.*?)"
-    rf"(?: · (?P<stage>{'|'.join(RequestStage)}))?(?P<audited> · audited)?",
-    re.IGNORECASE,
+_LINE = (
+    rf"(?i)(?:`(?P<path>{re.escape(REQUESTS_FOLDER)}/[\w.-]+)`|{_GOAL_LABEL})(?P<first_words>.*?)"
+    rf"(?: · (?P<stage>{'|'.join(RequestStage)}))?(?P<audited> · audited)?"
 )
 
 
 def read_request(markdown: str) -> Request | None:
     """Return None for a list item that is only a remark."""
-    found = _LINE.fullmatch(one_line(markdown))
+    found = re.fullmatch(_LINE, one_line(markdown))
     if not found:
         return None
     stage = RequestStage((found["stage"] or RequestStage.NEW).lower())

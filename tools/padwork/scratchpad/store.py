@@ -3,24 +3,22 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from padwork.scratchpad.archive import append_to_archive
 from padwork.scratchpad.clone import Clone
-from padwork.scratchpad.git_history import GitHistory, read_history
-from padwork.scratchpad.other_worktrees import ids_elsewhere
 from padwork.scratchpad.outline import FORMAT, MARKER
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Guard
-from padwork.scratchpad.restore import copy_request_files, restore_loss, restore_request_files, restore_version
 from padwork.scratchpad.text import unescape
-from padwork.scratchpad.versions import HIGHEST_IDS, LOST, Versions, format_of
+from padwork.scratchpad.versions import HIGHEST_IDS, LOST, REMOVED_GUARDS, Versions, format_of
 from padwork.scratchpad.versions import is_converted as is_converted
-from padwork.scratchpad.watch import REMOVED_GUARDS, NeedsHistory, Watch
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.files import read_if_there, read_text, write_text
 from padwork.workspace.project import Project
 from padwork.workspace.secrets import HIDDEN, redact
+
+if TYPE_CHECKING:  # most commands only read, so what an edit needs is imported where it is used
+    from padwork.scratchpad.watch import Watch
 
 T = TypeVar("T")
 
@@ -73,6 +71,8 @@ class Store:
 
     def restore(self, version: int = 0) -> str:
         """Bring back what outside edits lost, or all that `version` has and the file lacks. Say what came back."""
+        from padwork.scratchpad.restore import restore_request_files
+
         refuse_unattended()
         self.project.require_writable()
         versions = Versions(self.project)
@@ -94,6 +94,8 @@ class Store:
         return [guard for guard in held if ends(guard)]
 
     def _bring_back(self, plan: Plan, version: int) -> str:
+        from padwork.scratchpad.restore import restore_loss, restore_request_files, restore_version
+
         journal = self.project.journal
         lost = journal.read(LOST)
         if not (version or lost):
@@ -138,6 +140,9 @@ class Store:
 
     def _with_lock(self, use: Callable[[str, Plan], T]) -> T:
         """Call `use` with the present text and plan, once the watch has seen them. A refusal undoes only its work."""
+        from padwork.scratchpad.git_history import GitHistory, read_history
+        from padwork.scratchpad.watch import NeedsHistory
+
         journal = self.project.journal
         history: GitHistory | None = None
         for _ in range(_RETRIES):
@@ -169,9 +174,13 @@ class Store:
         for entry in plan.written:
             self.project.journal.record(entry.kind, entry.task, entry.text)
         if any(entry.kind == "request" for entry in plan.written):
+            from padwork.scratchpad.restore import copy_request_files
+
             copy_request_files(self.project, plan)
         plan.written.clear()
         while plan.for_archive:
+            from padwork.scratchpad.archive import append_to_archive
+
             append_to_archive(self.project, plan.for_archive.pop(0))
         if new_text != text:
             self._watch().keep_own(new_text, plan)
@@ -180,7 +189,9 @@ class Store:
         self._reusable = (new_text, plan)
         return result
 
-    def _watch(self) -> Watch:
+    def _watch(self) -> "Watch":
+        from padwork.scratchpad.watch import Watch
+
         def tell(notice: str) -> None:
             self.notices.append(notice)
             self._tell(notice)
@@ -212,9 +223,14 @@ class Store:
 
     def _usable(self, text: str, plan: Plan) -> Plan:
         self._require_known_format(text)
-        plan.ids_elsewhere = lambda: ids_elsewhere(self.project)
+        plan.ids_elsewhere = self._ids_elsewhere
         plan.adopt()
         return plan
+
+    def _ids_elsewhere(self) -> set[str]:
+        from padwork.scratchpad.other_worktrees import ids_elsewhere
+
+        return ids_elsewhere(self.project)
 
     def _require_known_format(self, text: str) -> None:
         name = self.project.scratchpad_name

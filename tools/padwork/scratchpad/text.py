@@ -25,15 +25,15 @@ LABELLED_CHECK = re.compile(
 # A backslash escapes only these. Release 0.1 wrote all of them. Any other, as in `\d+\.\d+`, is just a backslash.
 _MARKS = r"[-`*\\_<&\]~#>|=:]"
 _UNSAFE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ud800-\udfff"
-_INLINE = re.compile(
-    rf"(?P<span>(?<!`)`[^`\n{_UNSAFE}]+`(?!`))|(?P<unsafe>[{_UNSAFE}]|[^\S\n]$)"
-    rf"|`|\\(?={_MARKS}|[{_UNSAFE}：]|[^\S\n]$)|&(?=#)|<(?=!|/?(?i:script|style|h\d))",
-    re.MULTILINE,
+# A pattern that few commands need stays a string: compiling it on import would slow them all.
+_INLINE = (
+    rf"(?m)(?P<span>(?<!`)`[^`\n{_UNSAFE}]+`(?!`))|(?P<unsafe>[{_UNSAFE}]|[^\S\n]$)"
+    rf"|`|\\(?={_MARKS}|[{_UNSAFE}：]|[^\S\n]$)|&(?=#)|<(?=!|/?(?i:script|style|h\d))"
 )
 # The place, after any bullets, where a heading, a quotation, HTML, a fence, a rule or an underline would begin.
-_LINE_START = re.compile(rf"(?:\s|{BULLET}\s)*+(?=[#><]|~~~|[-=*_][-=*_ \t]*$)")
+_LINE_START = rf"(?:\s|{BULLET}\s)*+(?=[#><]|~~~|[-=*_][-=*_ \t]*$)"
 _FENCE = re.compile(r"^(?P<indent> *+)(?P<ticks>`{3,32}+)[^`\n]*+\n(?:(?!.*```).*+\n)*+(?P=indent)(?P=ticks)$", re.M)
-_NOT_IN_A_FENCE = re.compile(rf"[{_UNSAFE}]|[^\S\n]$|<!--\s*padwork", re.MULTILINE | re.IGNORECASE)
+_NOT_IN_A_FENCE = rf"(?im)[{_UNSAFE}]|[^\S\n]$|<!--\s*padwork"
 _NO_CODE = re.compile(f"[\n{_UNSAFE}]|`{{32}}")
 _ESCAPED = re.compile(rf"\\(?P<mark>{_MARKS})|&#(?P<number>\d{{1,5}});|{CODE_SPAN}|`+", re.DOTALL)
 
@@ -57,7 +57,7 @@ def _can_stay(fence: re.Match[str]) -> bool:
     """Whether the fence's lines come back unchanged, and are harmless even where markdown sees no fence."""
     lines = [line for line in fence[0].split("\n") if line]
     is_aligned = all(line.startswith(fence["indent"]) for line in lines)
-    return is_aligned and not _NOT_IN_A_FENCE.search(fence[0]) and not any(map(_is_label, lines))
+    return is_aligned and not re.search(_NOT_IN_A_FENCE, fence[0]) and not any(map(_is_label, lines))
 
 
 def _is_label(line: str) -> bool:
@@ -69,8 +69,8 @@ def _escape_lines(text: str) -> str:
 
 
 def _escape_line(line: str) -> str:
-    line = _INLINE.sub(_escape_inline, line)
-    if start := _LINE_START.match(line):
+    line = re.sub(_INLINE, _escape_inline, line)
+    if start := re.match(_LINE_START, line):
         return f"{start[0]}\\{line[start.end() :]}"
     if _is_label(line):
         return re.sub("[:：]", _escape_colon, line, count=1)

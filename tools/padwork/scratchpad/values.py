@@ -9,14 +9,12 @@ Decode = Callable[[str], str]
 """Turns markdown into the text that it stands for."""
 
 _SPAN = re.compile(f"(?<!`){CODE_SPAN}")
-_NEXT_SPAN = re.compile(
-    rf"(?P<joint>(?:[\s,;&*]|(?:and|then|run)\b|\([^()`]*+\)|{BULLET}\s)*+){CODE_SPAN}", re.IGNORECASE
-)
+_NEXT_SPAN = rf"(?i)(?P<joint>(?:[\s,;&*]|(?:and|then|run)\b|\([^()`]*+\)|{BULLET}\s)*+){CODE_SPAN}"
 # After these words, code is what a check prints or looks at, and not a second command.
-_QUOTED_RESULT = re.compile(
-    rf"\b(?:prints?|says?|shows?|outputs?|returns?|exits?|gives?|contains?|covers?|in|of)\s++{CODE_SPAN}", re.IGNORECASE
+_QUOTED_RESULT = (
+    rf"(?i)\b(?:prints?|says?|shows?|outputs?|returns?|exits?|gives?|contains?|covers?|in|of)\s++{CODE_SPAN}"
 )
-_MORE_COMMAND = re.compile(rf"\A\s*+(?:[|<>]|&&|--?\w)|`|\n\s*+{BULLET}\s")
+_MORE_COMMAND = rf"\A\s*+(?:[|<>]|&&|--?\w)|`|\n\s*+{BULLET}\s"
 _SETS_UP_A_SHELL = re.compile(r"(?:(?:cd|pushd|export|source|set|\.)\s[^;&|]*+|\w+=\S++)")
 _NESTED = re.compile(rf"^\s*+{BULLET}\s++(?:\[.\]\s)?", re.MULTILINE)
 _NOTHING = re.compile(r"[-–—\s(*_]*+(?:(?:none(?: yet)?|nothing|n/a|tbd)[\W_]*+)?", re.IGNORECASE)
@@ -63,10 +61,10 @@ def _spanned_commands(markdown: str) -> list[str]:
     line = markdown.replace("\n", " ")
     spans = []
     position = 0
-    while found := _NEXT_SPAN.match(line, position):
+    while found := re.compile(_NEXT_SPAN).match(line, position):
         spans.append(found)
         position = found.end()
-    if not spans or _MORE_COMMAND.search(_QUOTED_RESULT.sub("", markdown[position:])):
+    if not spans or re.search(_MORE_COMMAND, re.sub(_QUOTED_RESULT, "", markdown[position:])):
         return [""]
     commands = [span["code"].strip() for span in spans]
     is_one_chain = all(span["joint"].strip() == "&&" for span in spans[1:])

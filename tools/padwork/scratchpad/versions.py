@@ -7,6 +7,7 @@ import zlib
 from typing import Any, NamedTuple
 
 from padwork.scratchpad.clone import Clone
+from padwork.scratchpad.reading import Guard
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.journal import Fact
 from padwork.workspace.project import Project
@@ -36,6 +37,8 @@ def _seen_from_json(value: Any) -> Seen:
 _SEEN = Fact("seen", Seen(), _seen_from_json)
 LOST: Fact[dict[str, int]] = Fact("lost", {})
 """Each version that holds something lost, with a version that lacks it."""
+REMOVED_GUARDS: Fact[list[Guard]] = Fact("held", [], lambda rows: [Guard(*row) for row in rows])
+"""Guards that were removed or changed outside `pad`, and stay in force."""
 HIGHEST_IDS: Fact[dict[str, int]] = Fact("highest", {})
 """`Plan.highest` over every version, so that the id of a deleted task is not given out again."""
 

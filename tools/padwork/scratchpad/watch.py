@@ -8,16 +8,13 @@ from padwork.scratchpad.losses import Losses, dropped_checks, find_losses, missi
 from padwork.scratchpad.names import FORMERLY, Name, TaskIdentity, identities
 from padwork.scratchpad.other_worktrees import claimed_task, note_claim
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.reading import Guard
 from padwork.scratchpad.renumber import aligned, moved_ids, renumber_journal, renumbered
 from padwork.scratchpad.task import Task
-from padwork.scratchpad.versions import HIGHEST_IDS, LOST, Seen, Versions, digest, is_converted
+from padwork.scratchpad.versions import HIGHEST_IDS, LOST, REMOVED_GUARDS, Seen, Versions, digest, is_converted
 from padwork.workspace.files import read_if_there
 from padwork.workspace.journal import Fact
 from padwork.workspace.project import Project
 
-REMOVED_GUARDS: Fact[list[Guard]] = Fact("held", [], lambda rows: [Guard(*row) for row in rows])
-"""Guards that were removed or changed outside `pad`, and stay in force."""
 _STASHED = Fact("stashed", "")
 """The digest of the version that a stash may have taken away. Git logs a stash, but not its pop."""
 _RESETS = ("reset:", "rebase (abort)")
