@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from padwork.checkout.keeping import keep
+from padwork.checkout.protected import TEST_CONFIG
 from padwork.checkout.trees import Trees, Work, can_write_in
 from padwork.checkout.undo import cannot, require_no_stand_in
 from padwork.workspace.errors import ErrorKind, PadError
@@ -34,11 +35,20 @@ def require_committable(trees: Trees, works: Sequence[Work]) -> None:
 
 
 def _with_work(trees: Trees, head: str, work: Work) -> str:
+    work = _without_ignored_files(trees, work)
     require_no_stand_in(trees, work)
     merged = trees.apply(work, onto=head)
     if merged.conflicts:
         raise cannot(trees, merged.conflicts, "the task's changes there build on others that are not committed")
     return merged.tree
+
+
+def _without_ignored_files(trees: Trees, work: Work) -> Work:
+    """A snapshot holds the configuration of tests even when git ignores it. It may hold a token, as `.npmrc` does."""
+    paths = "".join(f"./{path}\0" for path in trees.differences(work) if TEST_CONFIG.search(path))
+    answer = trees.git("check-ignore", "-z", "--stdin", stdin=paths, ok=(0, 1))
+    ignored = [path.removeprefix("./") for path in answer.split("\0") if path]
+    return Work(work.before, trees.overlay(work.after, work.before, ignored))
 
 
 def _with_commit(trees: Trees, staged: str, commit: Work) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from padwork.checkout import keeping
 from padwork.checkout.trees import Trees, Work
+from padwork.checkout.undo import cannot
 from padwork.protocol.inferred import work_in_history
 from padwork.scratchpad.names import identities
 from padwork.scratchpad.plan import Plan
@@ -51,14 +52,19 @@ def begin(journal: Journal, task: Task, tree: str) -> None:
 
 
 def carry_on(journal: Journal, task: Task) -> None:
-    """Give a task that is in progress an open attempt, from where its last one ended, if git or an editor lost it."""
+    """Give a task that is in progress an open attempt, from where the latest ended, if git or an editor lost it."""
     earlier = attempts_of(journal, task.id)
     if earlier and earlier[-1].owner == CHAT and earlier[-1].after is not None:
-        last = earlier[-1]
-        if _is_from_format_1(last):
+        last = latest_in_chat(journal) or earlier[-1]
+        if _is_from_format_1(earlier[-1]):
             journal.sql("UPDATE attempts SET after = NULL WHERE task = ? AND pin = ''", task.id)
         else:
             record(journal, Attempt(task.id, CHAT, last.after or "", None, task.pin, began=time.time()))
+
+
+def move_start(journal: Journal, tree: str) -> None:
+    """Give the stretch of work that is going on another tree before."""
+    journal.sql("UPDATE attempts SET before = ? WHERE after IS NULL", tree)
 
 
 def end(journal: Journal, tree: str) -> None:
@@ -119,13 +125,14 @@ def known_attempts(project: Project, trees: Trees, plan: Plan, task: Task) -> li
         return []
 
 
-def sum_of(trees: Trees, attempts: list[Attempt], now: str) -> Work | None:
+def sum_of(trees: Trees, attempts: list[Attempt], now: str, *, exactly: bool = False) -> Work | None:
     """Return the attempts as one piece of work, or None when a tree is unknown. An open attempt ends at the tree `now`.
 
     The tree before is that of the last attempt with the earlier ones taken out, so other tasks' work is on both sides.
+    Where the two overlap, the other work counts as this task's; with `exactly`, that is refused.
     """
     try:
-        return _sum(trees, [_as_work(trees, attempt, now) for attempt in attempts])
+        return _sum(trees, [_as_work(trees, attempt, now) for attempt in attempts], exactly=exactly)
     except GitError:
         return None
 
@@ -144,13 +151,15 @@ def _is_from_format_1(attempt: Attempt) -> bool:
     return not attempt.pin
 
 
-def _sum(trees: Trees, works: list[Work]) -> Work | None:
+def _sum(trees: Trees, works: list[Work], *, exactly: bool) -> Work | None:
     if not works or not all(work.before and work.after for work in works):
         return None
     before = works[-1].before
     for work in reversed(works[:-1]):
         if work.before != work.after:
             merged = trees.apply(Work(work.after, work.before), onto=before)
+            if exactly and merged.conflicts:
+                raise cannot(trees, merged.conflicts, "other changes were made in the same places between its attempts")
             before = trees.overlay(merged.tree, work.before, merged.conflicts) if merged.conflicts else merged.tree
     trees.git("diff-tree", "--quiet", before, works[-1].after, ok=(0, 1))  # fails if either tree is gone
     return Work(before, works[-1].after)
@@ -163,11 +172,20 @@ def work_of(project: Project, trees: Trees, plan: Plan, task: Task, now: str) ->
 
 def exact_work(project: Project, trees: Trees, task: Task, now: str) -> Work:
     """Return all that the task itself changed, from attempts that were recorded here. Refuse where there are none."""
-    work = sum_of(trees, attempts_of(project.journal, task.id), now) if now else None
+    its_attempts = attempts_of(project.journal, task.id)
+    with_changes = [attempt for attempt in its_attempts if not attempt.before or attempt.before != attempt.after]
+    work = sum_of(trees, with_changes or its_attempts, now, exactly=True) if now else None
     if not work:
         cause = f"This checkout has no record of changes by {task.id}, or they were undone. Nothing was changed."
         raise PadError(cause, "use git itself for this task.", ErrorKind.NOT_FOUND)
+    if other_plans := [path for path in trees.differences(work) if _is_another_projects_plan(project, trees, path)]:
+        raise cannot(trees, other_plans, "another project in this repository was worked on during the task")
     return work
+
+
+def _is_another_projects_plan(project: Project, trees: Trees, path: str) -> bool:
+    file = trees.layout.top / path
+    return file.name == project.scratchpad.name and file.with_name(".padwork").is_dir()
 
 
 def gaps_since(journal: Journal, task_id: str, now: str) -> list[Work]:

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from padwork.checkout.diff import changed_files
 from padwork.checkout.examine import Subject, examine
 from padwork.checkout.findings import Flag, FlagKind, Proof, ProofKind
+from padwork.checkout.padwork_files import is_among
 from padwork.checkout.results import Result
 from padwork.checkout.snapshot import Snapshot
 from padwork.checkout.working_files import Checked, WorkingFiles
 from padwork.protocol import attempts
 from padwork.protocol.attempts import Attempt
+from padwork.protocol.settling import NO_LONGER_IGNORED
 from padwork.protocol.submissions import Submission, shrunk
 from padwork.scratchpad.task import Task
+from padwork.workspace.text import join_some
 
 
 def examine_task(
@@ -43,6 +46,10 @@ def examine_task(
         shrunk=_largest(passed) if in_a_fresh_clone else tuple(shrunk(files.project.journal, passed)),
     )
     proof, flags = examine(files.project, files.trees, subject)
+    once_ignored = files.project.journal.read(NO_LONGER_IGNORED.of(task.id))
+    if uncovered := [path for path in once_ignored if not is_among(files.trees.in_repository(path), now.ignored)]:
+        text = f"git no longer ignores files that are no part of its work: {join_some(uncovered)}"
+        flags.append(Flag(FlagKind.CONFIGURATION_CHANGED, text))
     if its_attempts[0].owner == attempts.HISTORY:
         flags.append(Flag(FlagKind.WORK_UNKNOWN, "it was done elsewhere, and its diff is only inferred from commits"))
     return submission._replace(proof=proof, flags=flags, changes=changed_files(files.trees, work))

@@ -8,6 +8,7 @@ from padwork.checkout.working_files import WorkingFiles
 from padwork.protocol import attempts, rules
 from padwork.protocol.briefs import executor_brief
 from padwork.protocol.guards import unmerged
+from padwork.protocol.settling import settle
 from padwork.protocol.submissions import FIRST_CHECKS, SUBMISSION, note_checks
 from padwork.protocol.turns import hand_over
 from padwork.scratchpad.board import State
@@ -91,9 +92,10 @@ def begin_work(journal: Journal, plan: Plan, task: Task, tree: str) -> Task:
 
 def _kept_snapshot(store: Store) -> str:
     files = WorkingFiles(store.project)
-    tree = files.snapshot().tree
-    attempts.keep_trees(store.project.journal, files.trees, [tree])
-    return tree
+    now = files.snapshot()
+    settle(files, now)
+    attempts.keep_trees(store.project.journal, files.trees, [now.tree])
+    return now.tree
 
 
 def _in_progress(plan: Plan, elsewhere: Mapping[str, Holding]) -> list[Task]:

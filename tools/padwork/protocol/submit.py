@@ -12,6 +12,7 @@ from padwork.protocol import attempts, rules
 from padwork.protocol.evidence import Evidence, changed_outside, describe_flags, describe_proof, evidence
 from padwork.protocol.examining import examine_task
 from padwork.protocol.guards import describe_failure, guards_for, show_failure, show_flaky
+from padwork.protocol.settling import settle
 from padwork.protocol.start import BRIEFED_AT, begin_work, edit_ending_work, in_progress_here, start
 from padwork.protocol.submissions import Submission, note_test_counts, record_failure, record_output, record_submission
 from padwork.protocol.turns import Role, hand_over, next_turn
@@ -55,6 +56,7 @@ def submit(
     progress("Trying the checks without the change.")
     journal = store.project.journal
     attempts.carry_on(journal, task)
+    settle(files, now)
     submission = examine_task(files, task, now, checked, attempts.attempts_of(journal, task.id))
     submission = submission._replace(put_off=put_off)
     attempts.keep_trees(journal, files.trees, [now.tree])

@@ -9,6 +9,7 @@ from padwork.checkout.undo import require_room, rewrite_working_files, save_patc
 from padwork.checkout.working_files import WorkingFiles
 from padwork.protocol import attempts, rules
 from padwork.protocol.guards import unmerged
+from padwork.protocol.settling import settle
 from padwork.protocol.submissions import SUBMISSION
 from padwork.protocol.turns import planner_step
 from padwork.scratchpad.board import State
@@ -33,7 +34,9 @@ def undo(store: Store, task_id: str) -> Reply:
     _require_here(store, plan, task)
     files = WorkingFiles(store.project)
     trees = files.trees
-    now = files.snapshot().tree
+    snapshot = files.snapshot()
+    settle(files, snapshot)
+    now = snapshot.tree
     journal = store.project.journal
     untouched = _before_a_killed_undo(trees, now, journal.read(_UNDER_WAY.of(task.id)))
     work = attempts.exact_work(store.project, trees, task, untouched)
@@ -58,7 +61,8 @@ def undo(store: Store, task_id: str) -> Reply:
     bring_back = _apply_command(store, trees, patch)
     lines = [
         f"{task.id}'s changes are out of {join_some(paths, 30) or 'the code'}, and it is {task.state}.",
-        f"Nothing staged or committed was touched. {code_span(bring_back)} brings the work back.",
+        "Nothing staged or committed was touched.",
+        f"To bring the work back, run `pad start {task.id}` and then {code_span(bring_back)}.",
     ]
     if built_on_it := [other.id for other in plan.tasks.values() if task.id in other.needs and other.mark.proof]:
         lines.append(f"{join_some(built_on_it)} built on it; `pad check` shows what still passes.")
