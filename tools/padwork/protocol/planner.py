@@ -7,7 +7,6 @@ from typing import Any
 from padwork.protocol import rules
 from padwork.protocol.guards import unmerged
 from padwork.protocol.turns import planner_step
-from padwork.roles import role_files
 from padwork.scratchpad.archive import archive_finished, archive_section
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
@@ -42,6 +41,8 @@ def task_warnings(store: Store, task: Task) -> list[str]:
     if not task.own_checks:
         warnings.append(f"{task.id} has no check, so accepting it will take a note.")
     if task.role:
+        from padwork.roles import role_files
+
         known = [*role_files(store.project.root), *store.project.settings.roles]
         if task.role not in known:
             close = nearest(task.role, known)

@@ -74,9 +74,13 @@ def _is_explanation(text: str) -> bool:
 
 def _rows_outside(block: Block, fields: list[Field]) -> list[int]:
     """Return the rows of text that are in no field and no code fence."""
-    starts = [0, *(field.end for field in fields)]
-    ends = [*(field.start for field in fields), len(block.lines)]
-    rows = [row for start, end in zip(starts, ends, strict=True) if start < end for row in range(start, end)]
+    rows: list[int] = []
+    position = 0
+    for field in fields:
+        if position < field.start:
+            rows += range(position, field.start)
+        position = field.end
+    rows += range(position, len(block.lines))
     return [row for row in rows if type(block.lines[row]) is str and block.lines[row].strip()]
 
 

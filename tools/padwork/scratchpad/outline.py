@@ -116,7 +116,7 @@ def scan(text: str) -> tuple[list[str], list[Heading], list[Fault]]:
     faults = []
     if row < len(lines):
         faults.append(Fault(row + 1, "this code fence or comment is never closed; close it", fatal=True))
-    if _CONFLICT.search(source):
+    if "<<<<<<<" in source or ">>>>>>>" in source:
         faults += _first_conflict(lines)
     return lines, headings, faults
 
