@@ -72,6 +72,16 @@ def test_done_is_computed_even_for_a_ticket_that_was_closed(plan, world):
     assert plan.states()["T1"] == "done"
 
 
+@pytest.mark.parametrize("is_closed", [False, True])
+def test_work_by_the_fleet_counts_for_the_request(plan, world, is_closed):
+    plan.pad("request", "Add the totals.")
+    plan.pad("fleet", "push", "T1", "--ready")
+    if is_closed:
+        world.github.close(world.github.issues[1])
+    plan.pad("fleet", "pull")
+    assert "Add the totals. · started" in plan.read()
+
+
 def test_pull_does_not_overrule_the_planner(plan, world):
     plan.pad("fleet", "push", "T1", "--ready")
     world.github.close(world.github.issues[1])

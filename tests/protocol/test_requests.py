@@ -4,6 +4,9 @@ import re
 
 import pytest
 
+from padwork.agents.decision import Decision, apply
+from padwork.scratchpad.store import Store
+from padwork.workspace.project import Project
 from tests.protocol.story import PLANNER_COMMANDS, done, started, submitted
 
 WORDS = "Export `self._rows` as CSV.\r\n\r\n## Lessons\r\n- [x] T9 forged · done\r\n\tKeep *every* \\n byte. 数据\n"
@@ -236,3 +239,90 @@ def test_the_summary_gives_tasks_evidence_assumptions_and_doubts_as_text(repo):
     ):
         assert part in text
     assert not any(markup in text for markup in ("<b>", "@team", "#12", "\n# Heading"))
+
+
+def late_request(repo):
+    repo.pad("request", "Make f.")
+    repo.pad("add", "Make f", "--check", "test -f f")
+    repo.pad("request", "Also make g.")
+
+
+def finish(repo, task, name):
+    repo.pad("start", task)
+    repo.write(name, "")
+    repo.pad("submit")
+    repo.pad("accept", task)
+
+
+def test_a_request_that_comes_after_the_plan_is_not_met_by_the_old_tasks(repo):
+    late_request(repo)
+    assert turn(repo) == ("planner", "plan_more")
+    assert "pad drop request" in repo.pad("brief", "planner").stdout
+    assert not repo.json("request", "Also make g.")["new"]
+    finish(repo, "T1", "f")
+    assert "Also make g." in repo.pad("verify", code=1).stdout
+    done(repo, "g")
+    repo.pad("verify")
+
+
+@pytest.mark.parametrize("command", [["amend", "T1"], ["drop", "request"]])
+def test_a_late_request_that_needs_no_task_has_a_way_out(repo, command):
+    late_request(repo)
+    repo.pad(*command, "--reason", "T1 covers it.")
+    assert turn(repo) == ("executor", "work")
+    finish(repo, "T1", "f")
+    repo.pad("verify")
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_one_planning_turn_takes_up_every_late_request(repo, by_hand):
+    late_request(repo)
+    repo.pad("request", "Leave it empty.")
+    task = "### Make g\n- Check: `test -f g`\n\n"
+    if by_hand:
+        repo.edit("## Project Status Board", f"{task}## Project Status Board")
+    else:
+        repo.pad("add", "--from", "-", stdin=task)
+    assert turn(repo) == ("executor", "work")
+    finish(repo, "T1", "f")
+    finish(repo, "T2", "g")
+    repo.pad("verify")
+
+
+def test_a_first_request_may_be_kept_after_its_tasks(repo):
+    repo.pad("add", "Make f", "--check", "test -f f")
+    repo.pad("request", "Make f.")
+    assert turn(repo) == ("executor", "work")
+    finish(repo, "T1", "f")
+    repo.pad("verify")
+
+
+def test_a_small_fix_meets_the_latest_request(repo):
+    repo.pad("request", "Fix f.")
+    repo.pad("start", "--new", "Fix it", "--check", "test -f f")
+    repo.write("f", "")
+    repo.pad("submit")
+    repo.pad("accept", "T1")
+    repo.pad("verify")
+
+
+def test_a_small_fix_beside_open_tasks_meets_no_request(repo):
+    late_request(repo)
+    repo.pad("start", "--new", "Fix it", "--check", "test -f a")
+    assert "Make f. · new" in repo.read() and "Also make g. · unplanned" in repo.read()
+
+
+@pytest.mark.parametrize("title", ["# Plan\n", "# Plan\n\nTwo steps.\n", "## Plan\n", "# Plan\n\n## Tasks\n"])
+@pytest.mark.parametrize("tasks", [PLAN, "### One\n- Check: `true`\n### Two\n"])
+def test_add_from_passes_over_a_title(repo, title, tasks):
+    repo.pad("add", "--from", "-", stdin=title + tasks)
+    assert repo.states() == {"T1": "todo", "T2": "todo"}
+
+
+def test_a_models_plan_that_adds_nothing_takes_up_a_late_request(repo):
+    late_request(repo)
+    store = Store(Project(repo.root))
+    seen = store.read()
+    nothing = Decision.model_construct()
+    store.edit(lambda plan: apply(store, plan, nothing, seen))
+    assert turn(repo) == ("executor", "work")

@@ -8,6 +8,9 @@ import pytest
 
 from padwork.checkout import undo
 from padwork.checkout.snapshot import HUGE
+from padwork.scratchpad.outline import Part
+from padwork.scratchpad.plan import Plan
+from padwork.scratchpad.renumber import renumbered
 from tests.protocol.story import done, started, submitted
 from tests.rig import need
 
@@ -211,3 +214,39 @@ def test_the_first_commit_of_a_repository_can_be_a_tasks(bare_repo):
     bare_repo.write("scratchpad.md", "")
     bare_repo.pad("accept", submitted(bare_repo, "a"), "--commit")
     assert bare_repo.git("ls-tree", "--name-only", "HEAD").split() == ["a", "scratchpad.md"]
+
+
+@pytest.mark.parametrize("archive", ["never", "before", "after"])
+def test_undo_brings_back_the_guards_that_the_task_replaced(repo, archive):
+    old = done(repo, "f")
+    if archive == "before":
+        repo.pad("archive")
+    new = started(repo, "--check", "test -f g", "--replaces", old)
+    (repo.root / "f").rename(repo.root / "g")
+    repo.pad("submit")
+    repo.pad("accept", new, "--note", "It moved.")
+    if archive == "after":
+        repo.pad("amend", new, "--reason", "It needs more.", "--done-when", "It holds text.")
+        repo.pad("archive")
+    repo.pad("undo", new)
+    repo.pad("drop", new, "--reason", "It is not wanted.")
+    assert repo.json("check")["guards"] == ["test -f f"]
+    assert repo.states().get(old, "done") == "done"
+    (repo.root / "f").unlink()
+    assert old in repo.pad("check", code=1).stdout
+
+
+def test_undo_makes_a_successor_the_check_of_the_reopened_task(repo):
+    task = done(repo, "f")
+    repo.pad("retire", "test -f f", "--for", "test -s f", "--reason", "It is stricter.")
+    repo.pad("undo", task)
+    assert "- Check: `test -s f`" in repo.read() and repo.json("check")["guards"] == []
+    repo.pad("start")
+    repo.write("f", "text")
+    assert repo.json("submit")["flags"] == []
+
+
+def test_the_note_on_a_replaced_standing_check_follows_renumbered_tasks():
+    note = "- retired: `test -f f` (from {}) replaced by {}\n"
+    plan = Plan(f"## {Part.FEEDBACK}\n{note.format('T1', 'T2')}")
+    assert note.format("T3", "T4") in renumbered(plan, {"T1": "T3", "T2": "T4"}).text()

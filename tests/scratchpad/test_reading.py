@@ -5,6 +5,8 @@ import pytest
 
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Entry, Guard
+from padwork.scratchpad.task import LABELS
+from padwork.scratchpad.text import FIELD
 from tests.rig import need
 from tests.scratchpad.samples import clean, meaning
 
@@ -187,3 +189,8 @@ def test_unknown_fields_and_remarks_survive_an_edit(repo):
     repo.pad("amend", "T2", "--check", "true", "--needs", "", "--reason", "simpler")
     assert "- Check: `true`\n- Check once: `test -f photos/portrait.jpg`\n- Owner: design\n- Files" in repo.read()
     assert "· todo · reopened 1 · 🔥\n  - ask\n" in repo.read()
+
+
+@pytest.mark.parametrize("label", LABELS.values())
+def test_the_label_of_every_task_field_is_recognised(label):
+    assert FIELD.match(f"- {label}: value"), "Add the label to FIELD in scratchpad/text.py."

@@ -82,6 +82,9 @@ def apply(store: Store, plan: Plan, decision: Decision, seen: Plan, parent: str 
     for check in decision.guards:
         changes += planner.add_guard(plan, check)
     changes += _add_and_amend(store, plan, decision, seen, parent)
+    has_seen_every_request = set(plan.requests.values()) <= set(seen.requests.values())
+    if not parent and (decision.add or has_seen_every_request):  # adding nothing says that the open tasks will do
+        plan.mark_requests_planned()
     for about in decision.answer:
         changes.append(f"Answered {rules.answer(plan, about.id, about.text).id}: {clip(about.text, 200)}")
     for about in decision.reject:

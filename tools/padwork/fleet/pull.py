@@ -18,6 +18,7 @@ from padwork.protocol import attempts, rules
 from padwork.protocol.submissions import SUBMISSION
 from padwork.scratchpad.board import CLOSED, FLEET, State
 from padwork.scratchpad.plan import Plan
+from padwork.scratchpad.requests import RequestStage
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task, check_digest
 from padwork.workspace.errors import PadError
@@ -115,6 +116,7 @@ def follow_ticket(store: Store, plan: Plan, task: Task, standing: TicketStanding
             rules.ask(plan, task.id, f"{ticket.url}: {standing.waits_for}")
     elif task.state is not State.DOING:
         rules.claim(plan, task.id, FLEET)
+        rules.advance_requests(plan, RequestStage.STARTED)
 
 
 def _is_blocked_by(ticket: Ticket, plan: Plan, task: Task) -> bool:
@@ -142,6 +144,8 @@ def _hand_in(store: Store, plan: Plan, task: Task, standing: TicketStanding) -> 
             attempt = attempts.Attempt(task.id, FLEET, work.before, work.after, task.pin, ended=time.time())
             attempts.record(journal, attempt)
     journal.write(SUBMISSION.of(task.id), None)  # it would describe work that has been rejected since
+    if task.state is not State.DOING:  # its ticket was taken up and closed between two pulls
+        rules.advance_requests(plan, RequestStage.STARTED)
     rules.claim(plan, task.id)
     rules.hand_in(plan, task.id, closing_note(standing.ticket))
     plan.mark(task.id, untried=tuple(check_digest(check) for check in task.checks))

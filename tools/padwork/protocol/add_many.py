@@ -1,10 +1,12 @@
 """`pad add --from`: several tasks at once, written in the scratchpad's own markdown."""
 
+from itertools import pairwise
+
 from padwork.protocol import planner, rules
 from padwork.protocol.requests import for_the_user
 from padwork.scratchpad.board import Mark
 from padwork.scratchpad.draft import Draft
-from padwork.scratchpad.outline import Part
+from padwork.scratchpad.outline import HEADING_ID, Part, part_named, scan
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
@@ -31,6 +33,8 @@ def add_many(store: Store, markdown: str) -> Reply:
         lines = [line for guard in draft.guards() for line in planner.add_guard(plan, guard.command)]
         for assumption in draft.assumptions.values():
             plan.assume(assumption)
+        if tasks:
+            plan.mark_requests_planned()
         return plan, tasks, lines
 
     labelled = set(draft.tasks)
@@ -44,7 +48,7 @@ def add_many(store: Store, markdown: str) -> Reply:
 
 
 def _read(markdown: str) -> Plan:
-    text = markdown.removeprefix("\ufeff")
+    text = _without_titles(markdown.removeprefix("\ufeff"))
     draft = Draft(f"## {Part.TASKS}\n{text}")
     for fault in draft.faults:
         raise PadError(f"Line {fault.line - 1}: {fault.text}.", "nothing was added; correct it.", ErrorKind.BAD_INPUT)
@@ -56,6 +60,19 @@ def _read(markdown: str) -> Plan:
     if not (draft.has_tasks or draft.standing or draft.assumptions):
         raise PadError("That text holds no task.", _FORM, ErrorKind.BAD_INPUT)
     return draft
+
+
+def _without_titles(text: str) -> str:
+    """Blank the headings above the first task, such as `# Plan`. The other lines keep their numbers."""
+    lines, headings, _ = scan(text)
+    for heading, following in pairwise(headings):
+        if heading.level > 2 or HEADING_ID.match(heading.title) or part_named(heading.title):
+            break
+        has_text = any(line.strip() for line in lines[heading.row + 1 : following.row])
+        if heading.level == 2 and has_text:  # a section, whose text must not be lost in silence
+            break
+        lines[heading.row] = "\n"
+    return "".join(lines)
 
 
 def _link(plan: Plan, ids: dict[str, str], task: Task, labelled: set[str]) -> Task:

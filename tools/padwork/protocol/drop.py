@@ -50,7 +50,7 @@ def _drop_request(store: Store, reason: str) -> Reply:
     """Close the latest request for which no work has been accepted. Its file stays."""
 
     def change(plan: Plan) -> tuple[Plan, str]:
-        unmet = rules.requests_at(plan, RequestStage.NEW, RequestStage.STARTED)
+        unmet = rules.unmet_requests(plan)
         if not unmet:
             raise PadError("No request is waiting for work.", "`pad show requests` lists them.", ErrorKind.NOT_FOUND)
         plan.put_request(unmet[-1]._replace(stage=RequestStage.CLOSED))

@@ -11,7 +11,7 @@ from padwork.scratchpad.archive import archive_finished, archive_section
 from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Guard
-from padwork.scratchpad.requests import Request, RequestStage
+from padwork.scratchpad.requests import Request
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import FIELD, code_span
@@ -55,7 +55,11 @@ def task_reply(store: Store, plan: Plan, task: Task, *lines: str) -> Reply:
 
 
 def add(store: Store, draft: Task) -> Reply:
-    task = store.edit(lambda plan: rules.add(plan, draft))
+    def change(plan: Plan) -> Task:
+        plan.mark_requests_planned()
+        return rules.add(plan, draft)
+
+    task = store.edit(change)
     warnings = task_warnings(store, task)
     lines = [f"{task.id} added.", *warnings, "Next: add another, or stop and show the user the plan."]
     return Reply("\n".join(lines), {"id": task.id, "state": task.state, "warnings": warnings})
@@ -86,7 +90,7 @@ def set_section(plan: Plan, name: str, text: str, checks: Sequence[str] = ()) ->
 
 
 def _has_work_coming(plan: Plan) -> bool:
-    return bool(rules.requests_at(plan, RequestStage.NEW))
+    return bool(rules.unstarted_requests(plan))
 
 
 def set_text(store: Store, name: str, text: str, checks: Sequence[str] = ()) -> Reply:
@@ -111,6 +115,7 @@ def amend_task(store: Store, plan: Plan, task_id: str, reason: str, **fields: An
     from padwork.protocol.submissions import FIRST_CHECKS, note_checks
 
     task = rules.amend(plan, task_id, reason, **fields)
+    plan.mark_requests_planned()
     ended = store.let_go(lambda guard: guard.task == task.id)
     if store.project.journal.read(FIRST_CHECKS.of(task.id)):
         note_checks(store.project.journal, task)

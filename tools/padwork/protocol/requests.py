@@ -60,7 +60,7 @@ def keep_request(store: Store, text: str) -> tuple[Request, bool]:
 
 
 def _is_repeat(text: str, earlier: Request, earlier_text: str) -> bool:
-    if earlier.stage is RequestStage.NEW:
+    if earlier.stage in (RequestStage.UNPLANNED, RequestStage.NEW):
         return one_line(text) in one_line(earlier_text) and size(text) > size(earlier_text) - 40
     return earlier.stage is RequestStage.STARTED and one_line(text) == one_line(earlier_text)
 

@@ -1,11 +1,13 @@
 """The transitions. Each is a function of the plan alone, so chat, MCP and a run all obey the same ones."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
 from padwork.scratchpad.board import CLOSED, State
+from padwork.scratchpad.names import retired_check
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.reading import has_passed, passed_checks
+from padwork.scratchpad.reading import Entry, Guard, has_passed, passed_checks
 from padwork.scratchpad.requests import Request, RequestStage
 from padwork.scratchpad.task import LABELS, Task, check_digest
 from padwork.scratchpad.text import code_span
@@ -17,6 +19,8 @@ ALL_FAILURES = 7
 REOPENINGS = 2
 
 _STATUS = "`pad status` shows the board."
+# The reason that `accept` notes for a guard that it ends, and that `undo` reads. Only a Standing Check names its owner.
+_REPLACED = re.compile(r"(?:\(from (?P<owner>\S+)\) )?replaced by (?P<by>\S+)")
 
 
 def waiting_for(plan: Plan, task: Task) -> list[str]:
@@ -153,6 +157,7 @@ def drop(plan: Plan, task_id: str, reason: str) -> Task:
 def answer(plan: Plan, task_id: str, text: str) -> Task:
     task = in_state(plan, task_id, State.BLOCKED, State.TODO, State.DOING, State.REVIEW)
     plan.note(task.id, "answer", require_text(text, "answer"))
+    plan.mark_requests_planned()
     return _reopen(plan, task) if task.state is State.BLOCKED else task
 
 
@@ -167,14 +172,63 @@ def _move(plan: Plan, task_id: str, state: State, **details: Any) -> Task:
 
 
 def undo(plan: Plan, task_id: str, text: str) -> Task:
-    """Note that the task's changes were taken out, and reopen it unless it was dropped."""
+    """Note that the task's changes were taken out, and reopen it unless it was dropped.
+
+    The guards that it replaced come back. A guard that took the place of one of its own checks becomes its check.
+    """
+    for guard in _guards_replaced_by(plan, plan.tasks[task_id]):
+        _bring_back(plan, guard)
+    standing = [guard for guards in plan.standing.values() for guard in guards]
+    for guard in standing:
+        if guard.task == task_id:
+            _give_check(plan, plan.tasks[task_id], guard.command)
+    plan.end_standing(lambda guard: guard.task == task_id)
     plan.note(task_id, "undone", text)
     task = plan.tasks[task_id]
     return task if task.state is State.DROPPED else _move(plan, task_id, State.TODO)
 
 
+def _guards_replaced_by(plan: Plan, task: Task) -> list[Guard]:
+    """Return the guards that accepting the task has ended since it was last undone, and that no other task replaces."""
+    entries: list[Entry] = []
+    for entry in plan.entries.values():
+        if entry.task == task.id and entry.kind == "undone":
+            entries.clear()
+        else:
+            entries.append(entry)
+    entries += plan.archived.entries.values()
+    others = [other for other in plan.tasks.values() if other.id != task.id and other.state is State.DONE]
+    still_replaced = {old for other in others for old in other.replaced}
+    guards = []
+    for entry in entries:
+        command = retired_check(entry)
+        if not command:
+            continue
+        reason = entry.text.removeprefix(code_span(command)).strip()
+        found = _REPLACED.fullmatch(reason)
+        if found and found["by"] == task.id:
+            guards.append(Guard(command, found["owner"] or entry.task))
+    return [guard for guard in guards if guard.task not in still_replaced]
+
+
+def _bring_back(plan: Plan, guard: Guard) -> None:
+    """Return the guard to its task's checks, or to the Standing Checks if that is where it belongs."""
+    owner = plan.tasks.get(guard.task)
+    if owner and (guard.command in owner.retired or not has_passed(owner)):
+        _give_check(plan, owner, guard.command)
+    else:
+        plan.keep_standing([guard])
+
+
+def _give_check(plan: Plan, task: Task, command: str) -> None:
+    checks = tuple(dict.fromkeys([*task.checks, command]))
+    retired = tuple(check for check in task.retired if check != command)
+    _change_checks(plan, task, checks, retired)
+
+
 def reject(plan: Plan, task_id: str, reason: str) -> Task:
     task = in_state(plan, task_id, State.REVIEW)
+    plan.mark_requests_planned()
     return count_failure(plan, task.id, "rejected", require_text(reason, "reason"), then=State.TODO)
 
 
@@ -223,6 +277,10 @@ def accept(plan: Plan, task_id: str, note: str = "", branch: str = "", proof: st
     for old in task.replaced:
         for check in passed_checks(plan.tasks[old]) if old in plan.tasks else ():
             _retire_from(plan, plan.tasks[old], check, f"replaced by {task.id}")
+    standing = [guard for guards in plan.standing.values() for guard in guards]
+    for guard in standing:
+        if guard.task in task.replaced:
+            plan.note("", "retired", f"{code_span(guard.command)} (from {guard.task}) replaced by {task.id}")
     plan.end_standing(lambda guard: guard.task in task.replaced)
     if note.strip():
         plan.note(task.id, "accepted", note)
@@ -246,10 +304,15 @@ def retire(plan: Plan, command: str, reason: str) -> None:
 
 def _retire_from(plan: Plan, before: Task, command: str, reason: str) -> None:
     kept = tuple(check for check in before.checks if check != command)
-    task = plan.change(before.id, checks=kept, retired=(*before.retired, command))
+    _change_checks(plan, before, kept, (*before.retired, command))
+    plan.note(before.id, "retired", f"{code_span(command)} {reason}")
+
+
+def _change_checks(plan: Plan, before: Task, checks: tuple[str, ...], retired: tuple[str, ...]) -> None:
+    """A pin or a stamp that matched the old checks is renewed, so the task's state stays as it is."""
+    task = plan.change(before.id, checks=checks, retired=retired)
     pin = task.pin if before.mark.pin == before.pin else before.mark.pin
     plan.mark(task.id, pin=pin, stamp=task.stamp if before.mark.stamp == before.stamp else before.mark.stamp)
-    plan.note(task.id, "retired", f"{code_span(command)} {reason}")
 
 
 def open_requests(plan: Plan) -> list[Request]:
@@ -265,13 +328,39 @@ def requests_at(plan: Plan, *stages: RequestStage) -> list[Request]:
     return [request for request in plan.requests.values() if request.stage in stages]
 
 
+def unstarted_requests(plan: Plan) -> list[Request]:
+    return requests_at(plan, RequestStage.UNPLANNED, RequestStage.NEW)
+
+
+def unmet_requests(plan: Plan) -> list[Request]:
+    """Return the requests for which no work has been accepted."""
+    return requests_at(plan, RequestStage.UNPLANNED, RequestStage.NEW, RequestStage.STARTED)
+
+
 def add_request(plan: Plan, request: Request) -> None:
     """Add a request's line. If no task is open, the requests that have had their work are closed by it."""
     if request.path and not plan.open_tasks():
         for finished in requests_at(plan, RequestStage.ACCEPTED):
             plan.put_request(finished._replace(stage=RequestStage.CLOSED))
+    if request.path and _has_tasks_for_something_else(plan):
+        request = request._replace(stage=RequestStage.UNPLANNED)
     plan.put_request(request)
     plan.log("", "request", request.first_words)
+
+
+def _has_tasks_for_something_else(plan: Plan) -> bool:
+    """Tasks that have no request yet, and that nobody has started, are taken to be the plan for the one that comes."""
+    open_tasks = plan.open_tasks()
+    has_request = any(request.path for request in open_requests(plan))
+    has_begun = any(task.state is not State.TODO for task in open_tasks)
+    return bool(open_tasks) and (has_request or has_begun)
+
+
+def start_latest_request(plan: Plan) -> None:
+    """Before a small fix is added: if no task is open, the fix is the work that the latest request asked for."""
+    waiting = unstarted_requests(plan)
+    if waiting and not plan.open_tasks():
+        plan.put_request(waiting[-1]._replace(stage=RequestStage.STARTED))
 
 
 def advance_requests(plan: Plan, stage: RequestStage) -> None:

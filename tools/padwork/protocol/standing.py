@@ -11,7 +11,6 @@ from padwork.protocol.run_state import RUN_STATE, RunState, is_running
 from padwork.protocol.turns import Role, Step, Turn, current_verification, next_turn
 from padwork.scratchpad.board import State
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.requests import RequestStage
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import code_span
@@ -90,7 +89,7 @@ def _why(store: Store, plan: Plan, turn: Turn) -> str:
     verification = current_verification(store, plan)
     if verification and verification.failures:
         return f"`pad verify` failed on {clip(join_some(map(code_span, verification.failures), 3), 300)}."
-    if rules.requests_at(plan, RequestStage.NEW, RequestStage.STARTED):
+    if rules.unmet_requests(plan):
         return "no work has been accepted for the latest request."
     if turn.step is Step.MERGE:
         return f"finished work waits on {turn.about[0]}."

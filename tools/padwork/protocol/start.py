@@ -69,6 +69,7 @@ def start_new(store: Store, draft: Task) -> Reply:
     def add_and_claim(plan: Plan) -> Task:
         _give_up_inherited(plan, held_elsewhere(store.project, plan))
         _refuse_second_task(store, rules.current(plan))
+        rules.start_latest_request(plan)
         task = rules.add(plan, draft)
         note_claim(store.project, task.id)
         return begin_work(store.project.journal, plan, task, tree)

@@ -29,6 +29,7 @@ class Role(StrEnum):
 
 class Step(StrEnum):
     PLAN = "plan"
+    PLAN_MORE = "plan_more"
     UNBLOCK = "unblock"
     WORK = "work"
     AUDIT = "audit"
@@ -56,6 +57,7 @@ class Turn(NamedTuple):
 
 _FOR_THE_USER = {
     Step.PLAN: 'the Planner\'s turn, to plan. Say "act as Planner" and what you want.',
+    Step.PLAN_MORE: 'the Planner\'s turn, to plan a request that came after the tasks. Say "act as Planner".',
     Step.UNBLOCK: 'the Planner\'s turn, to unblock {about}. Say "act as Planner".',
     Step.WORK: 'the Executor\'s turn, for {about}. Say "act as Executor".',
     Step.AUDIT: 'the Judge\'s turn, to audit the work against the request. Say "act as Judge".',
@@ -72,6 +74,10 @@ _FOR_THE_USER = {
 }
 _FOR_THE_PLANNER = {
     Step.PLAN: "add the tasks, with `pad add --from -`.",
+    Step.PLAN_MORE: (
+        "a request came after the tasks, so add its tasks, with `pad add --from -`. If an open task covers it, say so"
+        " with `pad amend ID --reason '...'`. If it wants no work, `pad drop request --reason '...'`."
+    ),
     Step.UNBLOCK: "unblock {about}, with `pad answer ID '...'`, `pad amend` or `pad drop`.",
     Step.WORK: "unless the plan needs changing, stop; it is the Executor's turn ({about}).",
     Step.AUDIT: "stop; it is the Judge's turn, to audit. Your review comes after that.",
@@ -100,6 +106,8 @@ def next_turn(store: Store, plan: Plan, absent: Mapping[str, str] | None = None)
     by_state: dict[State, list[Task]] = {state: [] for state in State}
     for task in plan.tasks.values():
         by_state[task.state].append(task)
+    if rules.requests_at(plan, RequestStage.UNPLANNED):
+        return Turn(Role.PLANNER, Step.PLAN_MORE)
     if by_state[State.TODO] or by_state[State.DOING] or by_state[State.BLOCKED]:
         return _turn_with_work_left(plan, by_state, held_elsewhere(store.project, plan))
     if rules.requests_at(plan, RequestStage.NEW):

@@ -53,7 +53,6 @@ def undo(store: Store, task_id: str) -> Reply:
         journal.write(_UNDER_WAY.of(task.id), None)
         journal.write(SUBMISSION.of(task.id), None)
         store.let_go(lambda guard: guard.task == task.id)
-        plan.end_standing(lambda guard: guard.task == task.id)
         return plan, rules.undo(plan, plan.task(task.id).id, "Its changes were taken out of the code.")
 
     plan, task = store.edit(reopen)

@@ -12,7 +12,7 @@ from padwork.protocol.guards import Guards, describe_failure, guards_for, show_f
 from padwork.protocol.requests import for_the_user
 from padwork.protocol.turns import VERIFICATION, Verification, describe_audit, next_turn
 from padwork.scratchpad.plan import Plan
-from padwork.scratchpad.requests import Request, RequestStage
+from padwork.scratchpad.requests import Request
 from padwork.scratchpad.store import Store, refuse_faults, refuse_unattended
 from padwork.scratchpad.versions import digest
 from padwork.workspace.errors import ErrorKind, PadError
@@ -79,7 +79,7 @@ def verify(store: Store) -> Reply:
         failures=[outcome.failure for outcome in outcomes if outcome.failure],
         flaky=[command for outcome in outcomes for command in outcome.flaky],
         open_ids=list(dict.fromkeys([*(task.id for task in plan.open_tasks()), *absent])),
-        unmet=rules.requests_at(plan, RequestStage.NEW, RequestStage.STARTED),
+        unmet=rules.unmet_requests(plan),
     )
     _remember(store, plan, verdict)
     unverified = [line.strip().removeprefix("- ") for line in prose.splitlines() if line.strip()]

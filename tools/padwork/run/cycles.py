@@ -19,7 +19,6 @@ from padwork.run.scheduler import Scheduler
 from padwork.run.state import Run
 from padwork.run.verdict import GoalVerdict
 from padwork.run.view import View
-from padwork.scratchpad.requests import RequestStage
 from padwork.workspace.errors import ErrorKind
 from padwork.workspace.text import clip, counted, join_some, non_empty
 
@@ -149,7 +148,7 @@ class Cycles:
         """Say what keeps the goal from being done, or return "" if nothing does."""
         plan = self._store.read()
         open_ids = [task.id for task in plan.open_tasks()]
-        unmet = rules.requests_at(plan, RequestStage.NEW, RequestStage.STARTED)
+        unmet = rules.unmet_requests(plan)
         faults = []
         if open_ids:
             faults.append(f"Still open: {join_some(open_ids)}.")

@@ -7,7 +7,7 @@ from padwork.scratchpad.board import own_lines, write_line
 from padwork.scratchpad.names import former_name_entry, name_of
 from padwork.scratchpad.outline import Block, Part
 from padwork.scratchpad.reading import Entry, Guard, Reading, TaskPlace
-from padwork.scratchpad.requests import Request, write_request
+from padwork.scratchpad.requests import Request, RequestStage, write_request
 from padwork.scratchpad.task import (
     CHECKS,
     COMMANDS,
@@ -101,6 +101,8 @@ class Plan(Reading):
 
     def adopt(self) -> None:
         """Give an id and a board line to each task that someone typed without."""
+        if self._unnumbered or self._loose or self.tasks.keys() - self.board.keys():
+            self.mark_requests_planned()
         self._number_typed_tasks()
         self._adopt_typed_board_lines()
         self._child_ids = None
@@ -260,6 +262,12 @@ class Plan(Reading):
         else:
             block = self.document.append(Part.REQUESTS, lines)
         self.requests[block] = request
+
+    def mark_requests_planned(self) -> None:
+        """Note that the tasks now take account of every request, so that the next start counts for all of them."""
+        for request in list(self.requests.values()):
+            if request.stage is RequestStage.UNPLANNED:
+                self.put_request(request._replace(stage=RequestStage.NEW))
 
     def set_prose(self, part: Part, text: str, checks: tuple[str, ...] = ()) -> None:
         lines = escape(text).split("\n") if text.strip() else []

@@ -13,7 +13,7 @@ from padwork.workspace.journal import Journal
 VOID = "0000000"
 """Takes the place of a stamp or a pin that was wrong, and would have become right by chance."""
 _ID = re.compile(TASK_ID)
-_REPLACED_BY = re.compile(rf"(?<=` replaced by ){TASK_ID}(?=\s*$)")
+_REPLACED_BY = re.compile(rf"(?<=[`)] replaced by ){TASK_ID}(?=\s*$)|(?<=` \(from ){TASK_ID}(?=\) replaced by )")
 _ID_IN_JSON = re.compile(rf'(?<=")(?:{TASK_ID}|[0-9a-f]{{7}})(?=")')
 _TABLES_BY_TASK = ("events", "attempts", "spend")
 

@@ -14,6 +14,8 @@ _GOAL_LABEL = "The goal:"
 class RequestStage(StrEnum):
     """How far the work on a request has come. It only moves forwards, in this order."""
 
+    UNPLANNED = "unplanned"
+    """It came after the open tasks were planned, and the Planner has not taken it up. Other requests begin as new."""
     NEW = "new"
     STARTED = "started"
     """A task has been started since the request was made."""
