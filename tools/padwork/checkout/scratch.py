@@ -20,6 +20,7 @@ from padwork.checkout.lending import Lender
 from padwork.checkout.trees import Trees
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.git import GitError, git, git_settings
+from padwork.workspace.process import user_id
 from padwork.workspace.project import Project
 
 MOST_FOLDERS = 8
@@ -153,8 +154,7 @@ def _home(checkout: Path) -> Path:
     """Return a folder outside the checkout that only this user can enter: in the cache, or else a temporary one."""
     with suppress(OSError):
         return _private(environment.cache_folder() / "scratch", checkout)
-    user = "" if sys.platform == "win32" else os.getuid()
-    return _private(Path(tempfile.gettempdir()).resolve() / f"padwork-scratch-{user}", checkout)
+    return _private(Path(tempfile.gettempdir()).resolve() / f"padwork-scratch-{user_id()}", checkout)
 
 
 def _private(folder: Path, checkout: Path) -> Path:

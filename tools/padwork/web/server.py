@@ -14,7 +14,7 @@ from pathlib import Path
 
 from padwork.web.address import origin
 from padwork.workspace.errors import ErrorKind, PadError
-from padwork.workspace.process import Finished, Group, kill_trees, run
+from padwork.workspace.process import Finished, Group, kill_trees, run, user_id
 from padwork.workspace.secrets import redact
 from padwork.workspace.text import clip
 
@@ -55,8 +55,7 @@ def serving(command: str, url: str, timeout: float) -> Iterator[float]:
 @contextmanager
 def _turn_at_port(port: int) -> Iterator[None]:
     """Wait until no other `pad` serves on this port. Two that started together could look at each other's page."""
-    user = "" if sys.platform == "win32" else os.getuid()
-    path = Path(tempfile.gettempdir(), f"padwork-{user}-port-{port}.lock")
+    path = Path(tempfile.gettempdir(), f"padwork-{user_id()}-port-{port}.lock")
     # The system releases SQLite's lock when its holder dies.
     with closing(sqlite3.connect(path, timeout=_POLL_SECONDS)) as lock:
         deadline = time.monotonic() + _TURN_SECONDS

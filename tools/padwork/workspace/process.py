@@ -156,7 +156,17 @@ def kill_trees(pids: Sequence[int]) -> None:
         doomed += children.pop(pid, [])
         _kill_group(pid)
         with contextlib.suppress(OSError):
-            os.kill(pid, signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL)
+            if sys.platform == "win32":
+                os.kill(pid, signal.SIGTERM)
+            else:
+                os.kill(pid, signal.SIGKILL)
+
+
+def user_id() -> str:
+    """Return what tells this user's files in the temporary folder from others'. On Windows, each has their own."""
+    if sys.platform == "win32":
+        return ""
+    return str(os.getuid())
 
 
 def _children_by_parent() -> dict[int, list[int]]:
