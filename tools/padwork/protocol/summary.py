@@ -33,7 +33,7 @@ def summary(store: Store) -> Reply:
         "Assumptions": _list(list(plan.assumptions.values())),
         "Questions": _list(questions_for_the_user(plan)),
         "Noticed and left alone": _list(suggestions),
-        "Tasks": "\n".join(_task_item(store, plan, task) for task in tasks),
+        "Tasks": _task_list(store, plan, tasks),
     }
     parts = [f"## {title}\n\n{body}" for title, body in sections.items() if body]
     text = redact("\n\n".join(parts))
@@ -49,6 +49,18 @@ def _requests(store: Store, plan: Plan) -> str:
             parts.append(f"> {_as_text(clip(words_of(store.project, request), 1500))}")
             parts.append(code_span(request.path))
     return "\n\n".join(parts)
+
+
+def _task_list(store: Store, plan: Plan, tasks: list[Task]) -> str:
+    """List the tasks, and stop where the rest would be cut anyway."""
+    items = []
+    length = 0
+    for task in tasks:
+        items.append(_task_item(store, plan, task))
+        length += len(items[-1])
+        if length > 2 * _MOST_BYTES:  # hiding secrets can shorten the text
+            break
+    return "\n".join(items)
 
 
 def _task_item(store: Store, plan: Plan, task: Task) -> str:
