@@ -45,9 +45,7 @@ def _with_work(trees: Trees, head: str, work: Work) -> str:
 
 def _without_ignored_files(trees: Trees, work: Work) -> Work:
     """A snapshot holds the configuration of tests even when git ignores it. It may hold a token, as `.npmrc` does."""
-    paths = "".join(f"./{path}\0" for path in trees.differences(work) if TEST_CONFIG.search(path))
-    answer = trees.git("check-ignore", "-z", "--stdin", stdin=paths, ok=(0, 1))
-    ignored = [path.removeprefix("./") for path in answer.split("\0") if path]
+    ignored = trees.ignored_among(filter(TEST_CONFIG.search, trees.differences(work)))
     return Work(work.before, trees.overlay(work.after, work.before, ignored))
 
 

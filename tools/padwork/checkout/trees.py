@@ -7,7 +7,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -131,6 +131,12 @@ class Trees:
             old_mode, new_mode, old_id, new_id, _ = header.removeprefix(":").split()
             found[path] = (TreeEntry(old_mode, old_id), TreeEntry(new_mode, new_id))
         return found
+
+    def ignored_among(self, paths: Iterable[str]) -> list[str]:
+        """Return those of the paths, from the repository's top, that git ignores and does not track."""
+        asked = "".join(f"./{path}\0" for path in paths)
+        answer = self.git("check-ignore", "-z", "--stdin", stdin=asked, ok=(0, 1))
+        return [path.removeprefix("./") for path in answer.split("\0") if path]
 
     def overlay(self, base: str, source: str, paths: Collection[str]) -> str:
         """Return `base` with these paths, from the repository's top, as they are in `source`, or gone if they are."""

@@ -72,7 +72,7 @@ def _plan_files(store: Store, trees: Trees, plan_text: str) -> dict[str, str]:
     requests = (project.file(request.path) for request in Plan(plan_text).requests.values() if request.path)
     texts |= {path: read_text(path) for path in (project.archive, *requests) if path.is_file()}
     by_name = {_name(trees, path): text for path, text in texts.items()}
-    ignored = trees.git("check-ignore", "-z", "--stdin", stdin="\0".join(by_name), ok=(0, 1)).split("\0")
+    ignored = trees.ignored_among(by_name)
     return {name: text for name, text in by_name.items() if name not in ignored}
 
 
