@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
-from padwork.protocol import rules
+from padwork.protocol import request_stages, rules
 from padwork.protocol.merge import resolve
 from padwork.scratchpad.archive import archive_finished
 from padwork.scratchpad.board import State
@@ -106,7 +106,7 @@ class Team:
                 plan.learn(word)
                 plan.assume(f"assume {word}")
             case "request":
-                rules.add_request(plan, Request(f".padwork/requests/{word}.md", word))
+                request_stages.add_request(plan, Request(f".padwork/requests/{word}.md", word))
             case "guard":
                 plan.keep_standing([Guard(f"test -f {word}")])
             case _:

@@ -14,7 +14,7 @@ from padwork.fleet.merges import merged_work
 from padwork.fleet.service import Unavailable
 from padwork.fleet.task_text import unsent_remarks
 from padwork.fleet.ticket import COMPLETED, Column, Ticket
-from padwork.protocol import attempts, rules
+from padwork.protocol import attempts, request_stages, rules
 from padwork.protocol.submissions import SUBMISSION
 from padwork.scratchpad.board import CLOSED, FLEET, State
 from padwork.scratchpad.plan import Plan
@@ -116,7 +116,7 @@ def follow_ticket(store: Store, plan: Plan, task: Task, standing: TicketStanding
             rules.ask(plan, task.id, f"{ticket.url}: {standing.waits_for}")
     elif task.state is not State.DOING:
         rules.claim(plan, task.id, FLEET)
-        rules.advance_requests(plan, RequestStage.STARTED)
+        request_stages.advance_requests(plan, RequestStage.STARTED)
 
 
 def _is_blocked_by(ticket: Ticket, plan: Plan, task: Task) -> bool:
@@ -145,7 +145,7 @@ def _hand_in(store: Store, plan: Plan, task: Task, standing: TicketStanding) -> 
             attempts.record(journal, attempt)
     journal.write(SUBMISSION.of(task.id), None)  # it would describe work that has been rejected since
     if task.state is not State.DOING:  # its ticket was taken up and closed between two pulls
-        rules.advance_requests(plan, RequestStage.STARTED)
+        request_stages.advance_requests(plan, RequestStage.STARTED)
     rules.claim(plan, task.id)
     rules.hand_in(plan, task.id, closing_note(standing.ticket))
     plan.mark(task.id, untried=tuple(check_digest(check) for check in task.checks))

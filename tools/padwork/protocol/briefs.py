@@ -1,7 +1,7 @@
 """What the Executor and the Planner are told. A brief is rebuilt from disk, and bounded however long the plan is."""
 
 from padwork.checkout.results import durations
-from padwork.protocol import rules
+from padwork.protocol import request_stages, rules
 from padwork.protocol.board_lines import board_lines, tally
 from padwork.protocol.budget import Topic, fit
 from padwork.protocol.guards import guard_lines, guards_for, unmerged
@@ -174,7 +174,7 @@ def _blocked(plan: Plan, tasks: list[Task]) -> list[str]:
 
 
 def _audit(store: Store, plan: Plan) -> list[str]:
-    if not rules.was_audited(plan):
+    if not request_stages.was_audited(plan):
         return []
     questions = [f"For the user: {question}" for question in questions_for_the_user(plan)]
     return [describe_audit(store, plan), *questions, *audit_summary(plan)]

@@ -3,7 +3,7 @@
 from padwork.checkout.diff import changed_files
 from padwork.checkout.trees import Work
 from padwork.checkout.working_files import WorkingFiles
-from padwork.protocol import attempts, rules
+from padwork.protocol import attempts, request_stages, rules
 from padwork.protocol.planner import task_reply, where_it_goes
 from padwork.protocol.start import edit_ending_work
 from padwork.protocol.turns import planner_step
@@ -50,7 +50,7 @@ def _drop_request(store: Store, reason: str) -> Reply:
     """Close the latest request for which no work has been accepted. Its file stays."""
 
     def change(plan: Plan) -> tuple[Plan, str]:
-        unmet = rules.unmet_requests(plan)
+        unmet = request_stages.unmet_requests(plan)
         if not unmet:
             raise PadError("No request is waiting for work.", "`pad show requests` lists them.", ErrorKind.NOT_FOUND)
         plan.put_request(unmet[-1]._replace(stage=RequestStage.CLOSED))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from padwork.protocol import rules
+from padwork.protocol import request_stages, rules
 from padwork.protocol.guards import unmerged
 from padwork.protocol.turns import planner_step
 from padwork.scratchpad.archive import archive_finished, archive_section
@@ -75,7 +75,7 @@ def set_section(plan: Plan, name: str, text: str, checks: Sequence[str] = ()) ->
     if old_text != text.strip() and part is not Part.CHALLENGES:
         archive_section(plan, part, old_text)
     if old_text != text.strip() and part is Part.GOAL and not _has_work_coming(plan):
-        rules.add_request(plan, Request("", clip(one_line(text), 80)))
+        request_stages.add_request(plan, Request("", clip(one_line(text), 80)))
     all_checks = tuple(dict.fromkeys([*old_checks, *(check.strip() for check in checks)]))
     plan.set_prose(part, text, all_checks)
     plan.log("", "set", f"{name}: {text}")
@@ -90,7 +90,7 @@ def set_section(plan: Plan, name: str, text: str, checks: Sequence[str] = ()) ->
 
 
 def _has_work_coming(plan: Plan) -> bool:
-    return bool(rules.unstarted_requests(plan))
+    return bool(request_stages.unstarted_requests(plan))
 
 
 def set_text(store: Store, name: str, text: str, checks: Sequence[str] = ()) -> Reply:

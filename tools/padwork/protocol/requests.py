@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from padwork.protocol import rules
+from padwork.protocol import request_stages, rules
 from padwork.protocol.turns import hand_over
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.requests import REQUESTS_FOLDER, Request, RequestStage
@@ -49,13 +49,13 @@ def keep_request(store: Store, text: str) -> tuple[Request, bool]:
     """
     refuse_unattended()
     text = checked_words(text)
-    for earlier in rules.open_requests(store.read_to_edit()):
+    for earlier in request_stages.open_requests(store.read_to_edit()):
         if earlier.path and _is_repeat(text, earlier, words_of(store.project, earlier)):
             return earlier, False
     name = f"{time.strftime('%Y-%m-%d')}-{hashlib.sha256(text.encode()).hexdigest()[:6]}.md"
     request = Request(f"{REQUESTS_FOLDER}/{name}", clip(one_line(text), 80))
     write_text(store.project.file(request.path), text)
-    store.edit(lambda plan: rules.add_request(plan, request))
+    store.edit(lambda plan: request_stages.add_request(plan, request))
     return request, True
 
 
@@ -127,7 +127,7 @@ def record_audit(
 
     That task's check defaults to the Standing Checks, which the tests that come with the fixes will then fail without.
     """
-    requests = [request for request in rules.open_requests(plan) if request.path]
+    requests = [request for request in request_stages.open_requests(plan) if request.path]
     if not requests:
         raise PadError("There is no open request to audit.", "`pad request` keeps one.", ErrorKind.NOT_FOUND)
     for audited in requests:
@@ -171,7 +171,7 @@ def questions_for_the_user(plan: Plan) -> list[str]:
 
 def audit_summary(plan: Plan) -> list[str]:
     """Return what the Judge said that it tried, if an open request has had its audit."""
-    return [entry.text for entry in plan.feedback("", "audit")[-1:]] if rules.was_audited(plan) else []
+    return [entry.text for entry in plan.feedback("", "audit")[-1:]] if request_stages.was_audited(plan) else []
 
 
 def for_the_user(plan: Plan) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
-from padwork.protocol import rules
+from padwork.protocol import request_stages, rules
 from padwork.protocol.board_lines import tally
 from padwork.protocol.run_state import RUN_STATE, RunState, is_running
 from padwork.protocol.turns import Role, Step, Turn, current_verification, next_turn
@@ -89,7 +89,7 @@ def _why(store: Store, plan: Plan, turn: Turn) -> str:
     verification = current_verification(store, plan)
     if verification and verification.failures:
         return f"`pad verify` failed on {clip(join_some(map(code_span, verification.failures), 3), 300)}."
-    if rules.unmet_requests(plan):
+    if request_stages.unmet_requests(plan):
         return "no work has been accepted for the latest request."
     if turn.step is Step.MERGE:
         return f"finished work waits on {turn.about[0]}."

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from padwork.checkout.working_files import WorkingFiles
-from padwork.protocol import attempts, rules
+from padwork.protocol import attempts, request_stages, rules
 from padwork.protocol.briefs import executor_brief
 from padwork.protocol.guards import unmerged
 from padwork.protocol.settling import settle
@@ -45,7 +45,7 @@ def start(store: Store, task_id: str = "", *, same_context: bool = False) -> Rep
         note_claim(store.project, task.id)
         was_in_progress = task in rules.current(plan)
         if task.state is State.TODO:
-            rules.advance_requests(plan, RequestStage.STARTED)
+            request_stages.advance_requests(plan, RequestStage.STARTED)
         return plan, begin_work(journal, plan, task, tree), was_in_progress
 
     plan, task, was_in_progress = store.edit(claim)
@@ -69,7 +69,7 @@ def start_new(store: Store, draft: Task) -> Reply:
     def add_and_claim(plan: Plan) -> Task:
         _give_up_inherited(plan, held_elsewhere(store.project, plan))
         _refuse_second_task(store, rules.current(plan))
-        rules.start_latest_request(plan)
+        request_stages.start_latest_request(plan)
         task = rules.add(plan, draft)
         note_claim(store.project, task.id)
         return begin_work(store.project.journal, plan, task, tree)

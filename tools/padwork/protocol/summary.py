@@ -2,7 +2,7 @@
 
 import re
 
-from padwork.protocol import rules
+from padwork.protocol import request_stages
 from padwork.protocol.evidence import evidence
 from padwork.protocol.requests import audit_summary, questions_for_the_user, words_of
 from padwork.protocol.standing import standing
@@ -44,7 +44,7 @@ def summary(store: Store) -> Reply:
 
 def _requests(store: Store, plan: Plan) -> str:
     parts = []
-    for request in rules.open_requests(plan):
+    for request in request_stages.open_requests(plan):
         if request.path:
             parts.append(f"> {_as_text(clip(words_of(store.project, request), 1500))}")
             parts.append(code_span(request.path))

@@ -5,7 +5,7 @@ from enum import StrEnum
 from itertools import islice
 from typing import NamedTuple
 
-from padwork.protocol import rules
+from padwork.protocol import request_stages, rules
 from padwork.protocol.guards import unmerged
 from padwork.scratchpad.board import State
 from padwork.scratchpad.other_worktrees import held_elsewhere
@@ -106,11 +106,11 @@ def next_turn(store: Store, plan: Plan, absent: Mapping[str, str] | None = None)
     by_state: dict[State, list[Task]] = {state: [] for state in State}
     for task in plan.tasks.values():
         by_state[task.state].append(task)
-    if rules.requests_at(plan, RequestStage.UNPLANNED):
+    if request_stages.requests_at(plan, RequestStage.UNPLANNED):
         return Turn(Role.PLANNER, Step.PLAN_MORE)
     if by_state[State.TODO] or by_state[State.DOING] or by_state[State.BLOCKED]:
         return _turn_with_work_left(plan, by_state, held_elsewhere(store.project, plan))
-    if rules.requests_at(plan, RequestStage.NEW):
+    if request_stages.requests_at(plan, RequestStage.NEW):
         return Turn(Role.PLANNER, Step.PLAN)
     if absent is None:
         absent = unmerged(store.project, plan)
@@ -130,7 +130,7 @@ def _closing_turn(store: Store, plan: Plan, in_review: list[Task], *, can_audit:
         return Turn(Role.PLANNER, Step.REVIEW, _ids(in_review))
     if verification and verification.failures:
         return Turn(Role.PLANNER, Step.FIX_FAILURE)
-    if rules.requests_at(plan, RequestStage.STARTED) or not plan.tasks:
+    if request_stages.requests_at(plan, RequestStage.STARTED) or not plan.tasks:
         return Turn(Role.PLANNER, Step.PLAN)
     return Turn(Role.PLANNER, Step.VERIFY)
 
@@ -160,7 +160,7 @@ def _turn_with_work_left(plan: Plan, by_state: Mapping[State, list[Task]], elsew
 
 def _is_after_the_audit(plan: Plan) -> bool:
     """Then a flag waits for the closing review, which comes as soon as the findings are fixed."""
-    requests = [request for request in rules.open_requests(plan) if request.path]
+    requests = [request for request in request_stages.open_requests(plan) if request.path]
     return bool(requests) and requests[-1].audited
 
 
@@ -176,7 +176,7 @@ def current_verification(store: Store, plan: Plan) -> Verification | None:
 
 def is_audit_due(store: Store, plan: Plan) -> bool:
     """Tell whether work has been done for a request that has not had its one audit."""
-    worked_on = rules.requests_at(plan, RequestStage.STARTED, RequestStage.ACCEPTED)
+    worked_on = request_stages.requests_at(plan, RequestStage.STARTED, RequestStage.ACCEPTED)
     has_work = any(task.state is not State.DROPPED for task in plan.tasks.values())
     return (
         store.project.settings.audit and has_work and any(request.path and not request.audited for request in worked_on)
@@ -185,7 +185,7 @@ def is_audit_due(store: Store, plan: Plan) -> bool:
 
 def describe_audit(store: Store, plan: Plan) -> str:
     """Say whether the open requests were audited. With no request, there is nothing to say."""
-    requests = [request for request in rules.open_requests(plan) if request.path]
+    requests = [request for request in request_stages.open_requests(plan) if request.path]
     if not requests:
         return ""
     if all(request.audited for request in requests):

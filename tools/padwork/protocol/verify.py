@@ -7,7 +7,7 @@ from padwork.checkout.batch import Outcome
 from padwork.checkout.results import Result
 from padwork.checkout.uncommitted import Uncommitted, find_uncommitted
 from padwork.checkout.working_files import WorkingFiles
-from padwork.protocol import rules
+from padwork.protocol import request_stages, rules
 from padwork.protocol.guards import Guards, describe_failure, guards_for, show_failure, show_flaky, unmerged
 from padwork.protocol.requests import for_the_user
 from padwork.protocol.turns import VERIFICATION, Verification, describe_audit, next_turn
@@ -79,7 +79,7 @@ def verify(store: Store) -> Reply:
         failures=[outcome.failure for outcome in outcomes if outcome.failure],
         flaky=[command for outcome in outcomes for command in outcome.flaky],
         open_ids=list(dict.fromkeys([*(task.id for task in plan.open_tasks()), *absent])),
-        unmet=rules.unmet_requests(plan),
+        unmet=request_stages.unmet_requests(plan),
     )
     _remember(store, plan, verdict)
     unverified = [line.strip().removeprefix("- ") for line in prose.splitlines() if line.strip()]
@@ -101,7 +101,7 @@ def verify(store: Store) -> Reply:
         "unverified": unverified,
         "uncommitted": uncommitted.paths,
         "uncommitted_needed": uncommitted.are_needed,
-        "audited": rules.was_audited(plan),
+        "audited": request_stages.was_audited(plan),
     }
     return Reply("\n".join(lines), data, ok=verdict.is_complete)
 

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from padwork.llm import spend
-from padwork.protocol import rules
+from padwork.protocol import request_stages
 from padwork.protocol.requests import audit_summary, words_of
 from padwork.protocol.standing import Outcome
 from padwork.protocol.turns import describe_audit
@@ -157,7 +157,7 @@ def _commands(label: str, commands: tuple[str, ...]) -> Content:
 def _request(sources: Sources) -> Content:
     plan = sources.plan
     drawn: list[Content] = []
-    for request in rules.open_requests(plan):
+    for request in request_stages.open_requests(plan):
         if request.path:
             text = clip(words_of(sources.store.project, request), _REQUEST_BYTES)
             drawn.append(tag("blockquote", said(text.strip()), tag("p.quiet", request.path)))

@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Mapping
 
 from padwork.checkout.findings import Flag, FlagKind
-from padwork.protocol import rules
+from padwork.protocol import request_stages, rules
 from padwork.protocol.submissions import SUBMISSION
 from padwork.run import order
 from padwork.run.holdings import Holdings
@@ -140,7 +140,7 @@ class Claims:
         if not self._has_its_pin(task):
             return
         rules.claim(self._plan, task.id, self._run.branch.name)
-        rules.advance_requests(self._plan, RequestStage.STARTED)
+        request_stages.advance_requests(self._plan, RequestStage.STARTED)
         self._run.journal.write(LANDED_PIN.of(task.id), None)
         self._holdings.hold(_active(task, stage, job).but(**details))
 

@@ -11,7 +11,7 @@ from padwork.checkout.committer import Committer
 from padwork.checkout.merged import TASK_TRAILER
 from padwork.checkout.trees import Trees
 from padwork.checkout.worktrees import Worktrees
-from padwork.protocol import attempts, rules
+from padwork.protocol import attempts, request_stages, rules
 from padwork.protocol.guards import unmerged
 from padwork.protocol.requests import keep_request, words_of
 from padwork.protocol.run_state import RUN_STATE, RunState, run_lock
@@ -72,7 +72,7 @@ def run_goal(project: Project, options: Options, view: View, open_pool: OpenPool
 
 
 def _require_something_to_do(plan: Plan, options: Options) -> None:
-    has_goal = options.goal.strip() or rules.open_requests(plan) or plan.prose(Part.GOAL)
+    has_goal = options.goal.strip() or request_stages.open_requests(plan) or plan.prose(Part.GOAL)
     if not plan.tasks and (options.work_only or not has_goal):
         fix = 'add tasks first, or give a goal without --work-only: `pad run "..."`.'
         raise PadError("There is nothing to do.", fix, ErrorKind.NOT_FOUND)
@@ -128,7 +128,7 @@ def _begin(
 
 def _is_new_goal(project: Project, plan: Plan, goal: str) -> bool:
     """Tell whether these words are not kept yet. An unfinished run of release 0.1 has its goal in the scratchpad."""
-    kept = [words_of(project, request) for request in rules.open_requests(plan) if request.path]
+    kept = [words_of(project, request) for request in request_stages.open_requests(plan) if request.path]
     if project.journal.read(IDENTITY):
         kept.append(plan.prose(Part.GOAL).partition("\n\nBefore that:\n")[0])
     return bool(goal.strip()) and one_line(redact(goal)) not in map(one_line, kept)

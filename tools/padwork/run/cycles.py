@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from padwork.agents.ask_for_json import Invalid
 from padwork.checkout.results import remember
-from padwork.protocol import rules
+from padwork.protocol import request_stages
 from padwork.protocol.guards import in_force, show_failure
 from padwork.protocol.requests import record_audit
 from padwork.protocol.submissions import note_test_counts
@@ -148,7 +148,7 @@ class Cycles:
         """Say what keeps the goal from being done, or return "" if nothing does."""
         plan = self._store.read()
         open_ids = [task.id for task in plan.open_tasks()]
-        unmet = rules.unmet_requests(plan)
+        unmet = request_stages.unmet_requests(plan)
         faults = []
         if open_ids:
             faults.append(f"Still open: {join_some(open_ids)}.")
