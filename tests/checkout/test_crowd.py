@@ -1,51 +1,49 @@
-"""A failure that another folder's check caused is no proof."""
+"""A failure that chance or another folder's check caused is no proof."""
 
 import pytest
 
 from padwork.checkout.crowd import Crowd
-from padwork.checkout.failures import is_own_fault
-from padwork.checkout.results import Result
-from tests.checkout.examined import examined
+from padwork.checkout.failures import only_looks
+from tests.checkout.examined import UNITTEST, case, examined
 
 
 @pytest.mark.parametrize(
-    ("command", "seconds", "output", "is_believed"),
+    ("command", "is_certain"),
     [
-        ("test -f a.txt && grep -q 'a b' src/a.py", 0, "", True),
-        ("pytest -q", 1, "E   assert 1 == 2", True),
-        ("pytest -q", 1, "ImportError: cannot import name 'total'", True),
-        ("pytest -q", 9, "E   assert 1 == 2", False),
-        ("pytest -q", 1, "GET http://localhost:8000\nE   assert 404 == 200", False),
-        ("pytest -q", 1, "sqlite3.OperationalError: database is locked", False),
-        ("sh test.sh", 0, "", False),
-        ("test ! -e /tmp/lock", 0, "", False),
-        ('test -n "$(sh serve.sh)"', 0, "", False),
+        ("test -f a.txt && grep -q 'a b' src/a.py", True),
+        ("pytest -q", False),
+        ("sh test.sh", False),
+        ("test ! -e /tmp/lock", False),
+        ('test -n "$(sh serve.sh)"', False),
     ],
 )
-def test_only_an_explained_failure_is_believed(command, seconds, output, is_believed):
-    assert is_own_fault(Result(command, 1, seconds, output), usual_seconds=1) == is_believed
+def test_only_a_check_that_just_reads_its_files_fails_for_certain(command, is_certain):
+    assert only_looks(command) == is_certain
 
 
-def runs_in_company(crowd, failures, *, is_explained):
-    """Return how often a check is called that has company, and that fails as `failures` says."""
-    calls = []
+@pytest.mark.parametrize(("has_company", "always_confirm", "calls"), [(0, 0, 1), (1, 0, 2), (0, 1, 2), (1, 1, 2)])
+def test_a_failure_gets_one_more_run_after_company_or_on_request(has_company, always_confirm, calls):
+    crowd = Crowd()
+    failures = []
 
     def check():
-        if not calls:
+        if has_company and not failures:
             crowd.run(lambda: False, bool)
-        calls.append(failures[len(calls)])
-        return calls[-1]
+        failures.append(True)
+        return True
 
-    crowd.run(check, bool, lambda result: is_explained)
-    return len(calls)
+    crowd.run(check, bool, always_confirm=always_confirm)
+    assert len(failures) == calls
 
 
-def test_an_explained_failure_costs_no_second_run_until_checks_have_clashed():
-    crowd = Crowd()
-    assert runs_in_company(crowd, [True, True], is_explained=False) == 2
-    assert runs_in_company(crowd, [True, True], is_explained=True) == 1
-    assert runs_in_company(crowd, [True, False], is_explained=False) == 2
-    assert runs_in_company(crowd, [True, True], is_explained=True) == 2
+@pytest.mark.parametrize(("failing_runs", "kind"), [((2,), "none"), ((2, 3, 4), "unknown")])
+def test_a_flaky_test_is_no_proof(repo, failing_runs, kind):
+    runs = repo.root.parent / "runs"
+    flaky = f"""def test_luck(self):
+    with open({str(runs)!r}, "a") as runs:
+        runs.write("x")
+        self.assertNotIn(runs.tell(), {failing_runs})"""
+    assert examined(repo, {"app.py": "", "test_app.py": case(flaky)}, {"app.py": "A = 1"}, UNITTEST).proof.kind == kind
 
 
 def test_a_port_that_something_else_holds_is_no_proof(repo):

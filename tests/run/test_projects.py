@@ -194,9 +194,9 @@ def test_a_clash_on_the_tree_before_is_no_proof(night, repo):
     def wait_for(name):
         return f"until test -e '{night.out}/{name}'; do sleep 0.02; done"
 
-    port = f"'{night.out}/port'"
+    port = f"'{night.out}/thing'"
     meet = f"test -f T1.txt || {{ touch '{night.out}/before'; {wait_for('taken')}; }}"
-    use = f"test ! -e {port} || {{ touch '{night.out}/clashed'; exit 1; }}"
+    use = f"test ! -e {port} || {{ touch '{night.out}/clashed'; echo AssertionError; exit 1; }}"
     hold = f"touch {port} '{night.out}/taken'; {wait_for('clashed')}; rm {port}"
     repo.pad("add", "Idle", "--check", f"{meet}; {use}")
     repo.pad("add", "Serve", "--check", f"test -e '{night.out}/taken' || {{ {hold}; }}; test -f T2.txt")

@@ -15,17 +15,11 @@ class Crowd:
         self._running = 0
         self._arrivals = 0
         self._want_to_be_alone = 0
-        self._has_seen_a_clash = False
 
-    def run(
-        self,
-        check: Callable[[], T],
-        has_failed: Callable[[T], bool],
-        is_own_fault: Callable[[T], bool] = lambda result: False,
-    ) -> T:
+    def run(self, check: Callable[[], T], has_failed: Callable[[T], bool], *, always_confirm: bool = False) -> T:
         """Call `check` beside the others. If it fails and had company, call it once more while nothing else runs.
 
-        A failure that `is_own_fault` is believed at once, until some check has shown that this project's do clash.
+        With `always_confirm`, a failure gets that second call even if it had no company.
         """
         with self._changed:
             self._changed.wait_for(lambda: not self._want_to_be_alone)
@@ -38,13 +32,8 @@ class Crowd:
             was_alone = was_first and number == self._arrivals
         finally:
             self._leave()
-        if was_alone or not has_failed(result):
-            return result
-        if is_own_fault(result) and not self._has_seen_a_clash:
-            return result
-        result = self._run_alone(check)
-        if not has_failed(result):
-            self._has_seen_a_clash = True
+        if has_failed(result) and (always_confirm or not was_alone):
+            return self._run_alone(check)
         return result
 
     def _run_alone(self, check: Callable[[], T]) -> T:

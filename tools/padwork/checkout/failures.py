@@ -1,8 +1,6 @@
-"""What a failed check's output says about the cause."""
+"""What a failed check's command and output say about the cause."""
 
 import re
-
-from padwork.checkout.results import Result
 
 ASSERTION_FAILED = re.compile(
     r"AssertionError|^(?:E +|FAILED .* - )(?:assert |Failed: )|expect\(received\)|^--- FAIL|ERR_ASSERTION", re.MULTILINE
@@ -17,21 +15,11 @@ SOMETHING_MISSING = re.compile(
     r"|ERROR (?:collecting|at setup)|during collection|\d+ errors? in \d|Test suite failed to run|Failed Suites"
 )
 PORT_TAKEN = re.compile(r"address already in use|EADDRINUSE|port \S+ is (?:already )?in use|port is already", re.I)
-_SOMETHING_SHARED = re.compile(
-    r"\b(?:ports?|sockets?|servers?|https?|urllib|localhost|127\.0\.0\.1|lock(?:ed)?|busy|in use|timed? ?out)\b"
-    r"|connect|EADDR|ECONN|EBUSY|EEXIST|(?:already|file) exists|TimeoutError|database|temporarily unavailable",
-    re.IGNORECASE,
-)
 # One call of a program that only reads the folder's own files.
 _ONLY_LOOKS = re.compile(r"""(?:! )?(?:test|\[|grep|cmp|diff|sleep|true)(?: +(?!['"]?[/~])[^\s$`<>&|;(]+)*""")
 
 
-def is_own_fault(failure: Result, usual_seconds: float) -> bool:
-    """Tell whether the failure is explained, with no sign that a check in another folder had a part in it."""
-    steps = re.split(r"&&|\|\||[;|\n]", failure.command)
-    if all(_ONLY_LOOKS.fullmatch(step.strip()) for step in steps):
-        return True
-    has_waited = failure.seconds > 2 * usual_seconds + 1
-    if has_waited or _SOMETHING_SHARED.search(f"{failure.command}\n{failure.output}"):
-        return False
-    return bool(ASSERTION_FAILED.search(failure.output) or SOMETHING_MISSING.search(failure.output))
+def only_looks(command: str) -> bool:
+    """Tell whether the command only reads its folder's files, so that neither chance nor another check can fail it."""
+    steps = re.split(r"&&|\|\||[;|\n]", command)
+    return all(_ONLY_LOOKS.fullmatch(step.strip()) for step in steps)

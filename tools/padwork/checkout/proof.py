@@ -33,7 +33,8 @@ def find_proof(
     found: dict[ProofKind, int] = {}
     for position, result in enumerate(results):
         try:
-            earlier = trials.run(without, result.command, result.seconds)
+            # Unconfirmed, a flaky test or a clash with another worktree would pass for a proof.
+            earlier = trials.run(without, result.command, result.seconds, confirm=True)
         except PadError as error:
             doubts.append(error.cause)
             continue

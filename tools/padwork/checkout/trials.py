@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 from padwork.checkout.batch import run_checks
 from padwork.checkout.checks import TIMED_OUT, Runner
-from padwork.checkout.failures import is_own_fault
+from padwork.checkout.failures import only_looks
 from padwork.checkout.results import Result
 from padwork.checkout.scratch import Place, ScratchFolder, scratch_folder
 from padwork.checkout.trees import Trees
@@ -37,16 +37,19 @@ class Trials:
         self._runner = None
         self._results.clear()
 
-    def run(self, tree: str, command: str, seconds: float) -> Result:
-        """Return the result, on the tree, of a command that usually takes about that long."""
+    def run(self, tree: str, command: str, seconds: float, *, confirm: bool = False) -> Result:
+        """Return the result, on the tree, of a command that usually takes about that long.
+
+        With `confirm`, a failure stands only if it happens again while no other check runs.
+        """
+
+        def is_doubtful(result: Result) -> bool:
+            return not result.passed and result.code != TIMED_OUT and not only_looks(command)
+
         if (tree, command) not in self._results:
             self.require_fit(command, seconds)
             runner = self._runner_for(tree, 3 * seconds)
-            result = self._open_place().crowd.run(
-                lambda: runner.run(command),
-                has_failed=lambda result: not result.passed and result.code != TIMED_OUT,
-                is_own_fault=lambda failure: is_own_fault(failure, seconds),
-            )
+            result = self._open_place().crowd.run(lambda: runner.run(command), is_doubtful, always_confirm=confirm)
             self._results[tree, command] = _in_time(result)
         return self._results[tree, command]
 
