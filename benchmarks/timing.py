@@ -18,6 +18,8 @@ class Call(NamedTuple):
     argv: Sequence[str | Path]
     cwd: Path
     stdin: str = ""
+    may_refuse: bool = False
+    """Whether exit code 1 is as good as 0."""
 
 
 class Timing(NamedTuple):
@@ -42,7 +44,7 @@ def once(call: Call, env: Mapping[str, str]) -> Timing:
         process.stdin.close()
         errors = process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if os.waitstatus_to_exitcode(status) not in (0, int(call.may_refuse)):
         sys.exit(f"{call.argv} failed: {errors}")
     return Timing((time.perf_counter() - began) * 1000, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 1024))
 

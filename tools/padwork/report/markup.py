@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterable, Sequence
+from functools import cache
 from html import escape
 
 from padwork.scratchpad.text import CODE_SPAN
@@ -23,23 +24,42 @@ Content = str | Iterable["Content"] | None
 
 def tag(element: str, /, *content: Content, **attributes: str | float | bool | None) -> Html:
     """`element` is ours, and may name classes, as in "p.quiet". An attribute that is None or False is left out."""
+    opening, closing = _ends(element)
+    if attributes:
+        opening = f"{opening[:-1]}{_written(attributes)}>"
+    pieces = [opening]
+    _add_pieces(pieces, content)
+    pieces.append(closing)
+    return Html("".join(pieces))
+
+
+@cache
+def _ends(element: str) -> tuple[str, str]:
     name, *classes = element.split(".")
-    written = f' class="{escape(" ".join(classes))}"' if classes else ""
+    opening = f'<{name} class="{escape(" ".join(classes))}">' if classes else f"<{name}>"
+    closing = "" if name in ("meta", "img") else f"</{name}>"
+    return opening, closing
+
+
+def _written(attributes: dict[str, str | float | bool | None]) -> str:
+    written = ""
     for key, value in attributes.items():
         if value is not None and value is not False:
             written += f' {key.replace("_", "-")}="{"" if value is True else escape(str(value))}"'
-    return Html(f"<{name}{written}>" if name in ("meta", "img") else f"<{name}{written}>{_join(content)}</{name}>")
+    return written
 
 
-def _join(content: Content) -> str:
-    if isinstance(content, str):
-        # Secrets are hidden before escaping, which would change one that holds `&` or `<`.
-        return content if isinstance(content, Html) else escape(_hidden(content), quote=False)
-    return "".join(map(_join, content or ()))
-
-
-def _hidden(text: str) -> str:
-    return redact(text) if "&" in text or "<" in text or ">" in text else text
+def _add_pieces(pieces: list[str], content: Iterable[Content]) -> None:
+    for part in content:
+        if not part:
+            continue
+        if not isinstance(part, str):
+            _add_pieces(pieces, part)
+        elif type(part) is not Html and ("&" in part or "<" in part or ">" in part):
+            # Secrets are hidden before escaping, which would change one that holds `&` or `<`.
+            pieces.append(escape(redact(part), quote=False))
+        else:
+            pieces.append(part)
 
 
 def said(text: str, label: str = "") -> Html:

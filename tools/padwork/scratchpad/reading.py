@@ -141,8 +141,8 @@ class Reading:
 
     def _read_task(self, place: TaskPlace, heading: str) -> None:
         task_id, title = split_title(heading, self.decode)
-        task, fields = read_task(task_id, title, place.block.lines[1:], self.decode)
         below_heading = Block(place.block.lines[1:], place.block.number + 1)
+        task, fields = read_task(task_id, title, below_heading.lines, self.decode)
         self.faults += task_faults(below_heading, fields)
         if not task.id:
             self._unnumbered.append((place, task))

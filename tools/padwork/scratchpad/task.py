@@ -15,6 +15,7 @@ from padwork.scratchpad.values import read_commands as read_commands
 from padwork.scratchpad.values import read_ids as read_ids
 
 Texts = tuple[str, ...]
+_DONE = State.DONE  # looking it up in the enum is slow, and every task's state is asked for many times
 
 
 class Task(NamedTuple):
@@ -79,12 +80,12 @@ class Task(NamedTuple):
         or once its `Done when` has changed. Release 0.1 recorded no proof and no terms, so only the tick counts.
         """
         mark = self.mark
-        if mark.state is State.DONE and mark.stamp == self.stamp:
-            terms_changed = mark.proof and mark.terms != self.terms
-            return State.DONE if mark.ticked and not terms_changed else State.TODO
-        if mark.state is State.DONE or (mark.ticked and mark.state is not State.DROPPED):
+        if mark.state is not _DONE:
+            return State.REVIEW if mark.ticked and mark.state is not State.DROPPED else mark.state
+        if mark.stamp != self.stamp:
             return State.REVIEW
-        return mark.state
+        terms_changed = mark.proof and mark.terms != self.terms
+        return _DONE if mark.ticked and not terms_changed else State.TODO
 
 
 def check_digest(command: str) -> str:
@@ -214,7 +215,9 @@ def read_task(task_id: str, title: str, body: list[str], decode: Decode = unesca
     notes += body[position:]
     if "role" in values:
         values["role"] = values["role"].lower()
-    return Task(task_id, title, notes=prose(notes, decode), **values), fields
+    if notes:
+        values["notes"] = prose(notes, decode)
+    return Task(task_id, title, **values), fields
 
 
 def _with_value(earlier: Any, field: Field, decode: Decode) -> Any:

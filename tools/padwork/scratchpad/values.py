@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from padwork.scratchpad.text import BULLET, CODE_SPAN, fits_code_span, unescape
 
@@ -21,6 +22,7 @@ _NOTHING = re.compile(r"[-–—\s(*_]*+(?:(?:none(?: yet)?|nothing|n/a|tbd)[\W_
 _BETWEEN_IDS = re.compile(r"(?:[\s,;&`*]|\band\b|\([^()]*\)|(?<!\S)-(?!\S)|\.(?!\d)|\btasks?\b)+", re.IGNORECASE)
 
 
+@lru_cache(maxsize=16)  # each check is read for its task, and then again for its faults
 def read_commands(markdown: str) -> tuple[str, ...] | None:
     """Return the commands of a check, or None when it cannot be told for certain what should run."""
     if markdown.count("`") == 2 and markdown[0] == markdown[-1] == "`" and "\n" not in markdown:
@@ -76,7 +78,7 @@ def _spanned_commands(markdown: str) -> list[str]:
 def _split_list(markdown: str) -> list[str]:
     """Return one value, or one for each bullet when the label stands alone above a list."""
     texts = _NESTED.split(markdown) if markdown.startswith("\n") else [markdown]
-    return [text.strip() for text in texts if text.strip()]
+    return list(filter(None, map(str.strip, texts)))
 
 
 def read_texts(markdown: str, decode: Decode) -> tuple[str, ...]:
