@@ -8,7 +8,7 @@ import pytest
 from padwork.checkout.batch import run_checks
 from padwork.checkout.own_runner import own_runner
 from padwork.checkout.results import Tally
-from padwork.checkout.sharing.commands import recognise
+from padwork.checkout.sharing.commands import recognise_all
 from padwork.workspace.project import Project
 from tests.rig import need
 
@@ -191,7 +191,7 @@ def test_javascript_guards_share_a_run_also_behind_npm_test(shop, runner, monkey
     ],
 )
 def test_what_is_not_understood_in_full_runs_alone(shop, command):
-    assert recognise(command, shop.repo.root) is None
+    assert not recognise_all([command], shop.repo.root)
 
 
 @pytest.mark.parametrize(
@@ -200,13 +200,14 @@ def test_what_is_not_understood_in_full_runs_alone(shop, command):
 def test_commands_that_run_tests_differently_share_nothing(repo, other):
     repo.write("api/pytest.ini", "")
     repo.write("package.json", json.dumps({"scripts": {"pretest": "make", "test": "pytest"}}))
-    assert recognise(other, repo.root).setting != recognise("pytest", repo.root).setting
+    calls = recognise_all([other, "pytest"], repo.root)
+    assert calls[other].setting != calls["pytest"].setting
 
 
 @pytest.mark.parametrize(("reporters", "is_shared"), [("['dot', 'junit']", True), ("['dot', new Strict()]", False)])
 def test_a_projects_own_vitest_reporter_is_never_switched_off(repo, reporters, is_shared):
     repo.write("vitest.config.js", f"export default {{ test: {{ reporters: {reporters} }} }}")
-    assert bool(recognise("vitest run", repo.root)) is is_shared
+    assert bool(recognise_all(["vitest run"], repo.root)) is is_shared
 
 
 def test_guards_run_side_by_side_by_a_setting(shop):

@@ -1,7 +1,9 @@
+import subprocess
+
 import pytest
 
 from padwork.checkout.diff import changed_files
-from padwork.checkout.snapshot import HUGE
+from padwork.checkout.snapshot import HUGE, retake_snapshot
 from padwork.checkout.trees import Trees, Work
 from padwork.checkout.working_files import WorkingFiles
 from padwork.workspace.project import Project
@@ -117,3 +119,37 @@ def test_git_settings_given_in_the_environment_still_hold(repo, monkeypatch):
         monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
     repo.write("run.log", "x")
     assert tree(repo.root) == before
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "true",
+        "echo b > clean",
+        "echo c > edited",
+        "echo c > staged && git add staged",
+        "echo b > clean && git commit -qm hidden clean",
+        "echo c > untracked",
+        "rm clean",
+        "chmod +x edited",
+        "touch new.log",
+        "echo c > nested/file",
+    ],
+)
+def test_a_retaken_snapshot_is_the_same_as_a_fresh_one(repo, change):
+    for name in ("clean", "edited", "staged"):
+        repo.write(name, "a\n")
+    repo.write(".gitignore", "*.log\n")
+    repo.commit()
+    for name in ("edited", "staged", "untracked"):
+        repo.write(name, "b\n")
+    repo.git("add", "staged")
+    if "nested" in change:
+        repo.git("init", "-q", "nested")
+        repo.write("nested/file", "b\n")
+    files = WorkingFiles(Project(repo.root))
+    earlier = files.snapshot()
+    subprocess.run(["sh", "-c", change], cwd=repo.root, check=True)
+    retaken = retake_snapshot(files.project, files.trees, earlier)
+    assert retaken == files.snapshot()
+    assert (retaken is earlier) == (change == "true")

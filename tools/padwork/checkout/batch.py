@@ -123,17 +123,18 @@ def _recognise(commands: list[str], own: list[str], runner: Runner) -> "dict[str
     shell = runner.settings.shell
     if len(commands) < 2 or (shell and Path(shell[0]).stem not in _POSIX_SHELLS):
         return {}
-    from padwork.checkout.sharing.commands import recognise
+    from padwork.checkout.sharing.commands import recognise_all
 
-    calls = {}
-    for command in commands:
-        if call := recognise(command, runner.root):
-            calls[command] = call._replace(must_run=call.must_run or command in own)
+    calls = recognise_all(commands, runner.root)
+    for command in calls.keys() & own:
+        calls[command] = calls[command]._replace(must_run=True)
     return calls
 
 
 def _families(calls: "dict[str, Call]") -> "dict[str, Family]":
     """Return each command's family."""
+    if not calls:
+        return {}
     from padwork.checkout.sharing.family import Family
 
     by_setting: dict[Setting, dict[str, Call]] = {}

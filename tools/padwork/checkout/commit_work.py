@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from padwork.checkout.keeping import keep
-from padwork.checkout.protected import TEST_CONFIG
+from padwork.checkout.protected import may_configure_checks
 from padwork.checkout.trees import Trees, Work, can_write_in
 from padwork.checkout.undo import cannot, require_no_stand_in
 from padwork.workspace.errors import ErrorKind, PadError
@@ -45,7 +45,7 @@ def _with_work(trees: Trees, head: str, work: Work) -> str:
 
 def _without_ignored_files(trees: Trees, work: Work) -> Work:
     """A snapshot holds the configuration of tests even when git ignores it. It may hold a token, as `.npmrc` does."""
-    ignored = trees.ignored_among(filter(TEST_CONFIG.search, trees.differences(work)))
+    ignored = trees.ignored_among(filter(may_configure_checks, trees.differences(work)))
     return Work(work.before, trees.overlay(work.after, work.before, ignored))
 
 

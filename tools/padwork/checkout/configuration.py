@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from padwork.checkout.outlines import SKIP, TOP, matching, only_adds, outline_of
-from padwork.checkout.protected import CHECKS_OWN_CONFIG
+from padwork.checkout.protected import only_configures_checks
 
 # For each manifest that is parsed: the keys, joined by dots, that bear on checks.
 _KEYS = {
@@ -36,7 +36,7 @@ def alters_checks(path: str, old: str, new: str, named: set[str]) -> bool:
     name = path.rpartition("/")[2]
     if name == "conftest.py":
         return not _only_adds_fixtures(old, new)
-    if CHECKS_OWN_CONFIG.search(path):
+    if only_configures_checks(path):
         return old.split() != new.split()
     if name == "pom.xml":
         old = _with_plugins_joined(old)

@@ -13,9 +13,9 @@ _GENERATED = (
     " *.js.map *.css.map *_pb2.py *_pb2.pyi *_pb2_grpc.py *.pb.go *.generated.*"
 ).split()
 _DOTENV = ".env*"
-_IS_SUMMARISED = re.compile("|".join(map(fnmatch.translate, [*_GENERATED, _DOTENV])), re.IGNORECASE)
+_SUMMARISED = "|".join(map(fnmatch.translate, [*_GENERATED, _DOTENV]))
 _NOT_SUMMARISED = [f":(exclude,glob,icase)**/{pattern}" for pattern in (*_GENERATED, _DOTENV)]
-_TWO_TREES = re.compile(r"^([0-9a-f]{40,64}) ([0-9a-f]{40,64})(?:\n|\Z)", re.MULTILINE)
+_TWO_TREES = r"(?m)^([0-9a-f]{40,64}) ([0-9a-f]{40,64})(?:\n|\Z)"
 _MOST_EXCLUDED = 200  # they go on git's command line
 
 
@@ -77,22 +77,17 @@ def diff_texts(trees: Trees, works: list[Work]) -> dict[Work, str]:
     """Return many diffs from one call of git, without the files that `diff_text` only names. Lost ones are left out."""
     if not works:
         return {}
-    names = list(dict.fromkeys(name for work in works for name in work))
-    asked = "".join(f"{name}^{{tree}}\n" for name in names)
-    tree_of = dict(
-        zip(names, trees.git("cat-file", "--batch-check=%(objectname)", stdin=asked).split("\n"), strict=True)
-    )
-    pairs = {work: (tree_of[work.before], tree_of[work.after]) for work in works}
-    asked = "".join(f"{old} {new}\n" for old, new in pairs.values() if " " not in old + new)
-    _, *parts = _TWO_TREES.split(
-        trees.git("diff-tree", "--stdin", "-r", "-p", "-M", "--", *_NOT_SUMMARISED, stdin=asked)
-    )
+    tree_of = trees.trees_of(name for work in works for name in work)
+    pairs = {work: (tree_of[work.before], tree_of[work.after]) for work in works if tree_of.keys() >= set(work)}
+    asked = "".join(f"{old} {new}\n" for old, new in pairs.values())
+    printed = trees.git("diff-tree", "--stdin", "-r", "-p", "-M", "--", *_NOT_SUMMARISED, stdin=asked)
+    _, *parts = re.split(_TWO_TREES, printed)
     patches = {(old, new): patch for old, new, patch in zip(parts[::3], parts[1::3], parts[2::3], strict=True)}
     return {work: redact(patches[pair].rstrip("\n")) for work, pair in pairs.items() if pair in patches}
 
 
 def _is_summarised(path: str) -> bool:
-    return bool(_IS_SUMMARISED.match(path.rpartition("/")[2]))
+    return bool(re.match(_SUMMARISED, path.rpartition("/")[2], re.IGNORECASE))
 
 
 def _summarised(trees: Trees, changes: list[Change]) -> list[Change]:

@@ -11,13 +11,13 @@ from padwork.checkout.findings import Findings, Flag, FlagKind, Proof, ProofKind
 from padwork.checkout.outlines import outline_of
 from padwork.checkout.proof import control, find_proof, ran_no_test
 from padwork.checkout.protected import (
-    CHECKS_OWN_CONFIG,
-    PADWORKS_OWN,
-    TEST_CONFIG,
-    TEST_MODULE,
     is_test,
+    is_test_module,
     matches,
+    may_configure_checks,
     named_in,
+    only_configures_checks,
+    steers_padwork,
 )
 from padwork.checkout.results import Result
 from padwork.checkout.scratch import Place
@@ -96,12 +96,12 @@ class _Examination:
 
     def _is_test(self, change: Change) -> bool:
         names = _names(change)
-        return any((is_test(name) or name in self.scripts) and not TEST_CONFIG.search(name) for name in names)
+        return any((is_test(name) or name in self.scripts) and not may_configure_checks(name) for name in names)
 
     def _is_only_for_checks(self, change: Change) -> bool:
         """Tell whether the change is left in for the proof. A script that only a guard runs may be this task's work."""
         names = _names(change)
-        return all(is_test(name) or name in self.own_scripts or CHECKS_OWN_CONFIG.search(name) for name in names)
+        return all(is_test(name) or name in self.own_scripts or only_configures_checks(name) for name in names)
 
     def _paths(self, changes: Iterable[Change]) -> list[str]:
         return [self.trees.in_repository(name) for change in changes for name in _names(change)]
@@ -175,7 +175,7 @@ class _Examination:
         named = named_in([*self.own, *self.subject.guards])
         altered = []
         for change in self.changes:
-            name = next(filter(TEST_CONFIG.search, _names(change)), None)
+            name = next(filter(may_configure_checks, _names(change)), None)
             if name and (change.old_path or alters_checks(name, *self._versions(change), named)):
                 altered.append(change)
         return altered
@@ -188,14 +188,14 @@ class _Examination:
 
     def _had_tests(self) -> bool:
         asked = ("ls-tree", "-r", "--name-only", self.work.before)
-        return any(map(TEST_MODULE.search, git_paths(self.trees.layout.top, *asked, env=self.trees.env)))
+        return any(map(is_test_module, git_paths(self.trees.layout.top, *asked, env=self.trees.env)))
 
     def _protected(self) -> Iterator[Flag]:
         patterns = self.project.settings.protected
         touched = [
             change
             for change in self.changes
-            if any(PADWORKS_OWN.fullmatch(name) or matches(name, patterns) for name in _names(change))
+            if any(steers_padwork(name) or matches(name, patterns) for name in _names(change))
         ]
         return _flag(FlagKind.PROTECTED_CHANGED, "protected files changed", touched)
 

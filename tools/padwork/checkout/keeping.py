@@ -18,18 +18,15 @@ _GRACE_SECONDS = 24 * 3600  # another command may be using a snapshot that no at
 def keep(trees: Trees, wanted: Iterable[str], already_kept: Iterable[str] = ()) -> str:
     """Pack the wanted trees, less what the kept ones hold, and return the pack's name. Lost trees are passed over."""
     remote_heads = trees.git("for-each-ref", "--format=%(objectname)", "refs/remotes/*/HEAD").split()
-    included = _existing(trees, wanted)
-    excluded = [f"^{tree}" for tree in _existing(trees, [*already_kept, *remote_heads])]
+    included = [name for name in wanted if name]
+    excluded = [name for name in (*already_kept, *remote_heads) if name]
+    tree_of = trees.trees_of([*included, *excluded])
+    lines = [tree_of[name] for name in included if name in tree_of]
+    lines += [f"^{tree_of[name]}" for name in excluded if name in tree_of]
     target = Path(trees.env["GIT_OBJECT_DIRECTORY"], "pack")
     target.mkdir(exist_ok=True)
-    revisions = "".join(f"{line}\n" for line in included + excluded)
+    revisions = "".join(f"{line}\n" for line in lines)
     return trees.git("pack-objects", "-q", "--revs", "--window=0", "--non-empty", str(target / "pack"), stdin=revisions)
-
-
-def _existing(trees: Trees, names: Iterable[str]) -> list[str]:
-    asked = "".join(f"{name}^{{tree}}\n" for name in dict.fromkeys(names) if name)
-    lines = trees.git("cat-file", "--batch-check=%(objectname)", stdin=asked).splitlines()
-    return [line for line in lines if " " not in line]
 
 
 def needs_pruning(trees: Trees) -> bool:

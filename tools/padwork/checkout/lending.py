@@ -17,7 +17,7 @@ from padwork.checkout.checks import main_checkout
 from padwork.checkout.node_modules import mirror
 from padwork.checkout.packages import is_node_modules, is_virtualenv, shadow_virtualenv
 from padwork.checkout.padwork_files import is_among, plan_paths
-from padwork.checkout.protected import TEST_CONFIG
+from padwork.checkout.protected import may_configure_checks
 from padwork.checkout.snapshot import CACHES
 from padwork.checkout.trees import STAND_IN_MODE, Trees
 from padwork.workspace.git import git_paths
@@ -129,7 +129,7 @@ class Lender:
         padworks = [self._trees.in_repository(path) for path in plan_paths(self._project)]
         names = [name for name in self._ignored[self._top] if not os.path.exists(self._top / name / ".git")]
         # Ignored test configuration is in the trees, so it is not lent.
-        names = [name for name in names if not TEST_CONFIG.search(name) and not is_among(name, padworks)]
+        names = [name for name in names if not may_configure_checks(name) and not is_among(name, padworks)]
         return [name for name in _within_limits(self._top, names) if not is_among(name, padworks)]
 
 

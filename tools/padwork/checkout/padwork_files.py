@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from padwork.checkout.protected import PADWORKS_OWN
+from padwork.checkout.protected import steers_padwork
 from padwork.workspace.project import Project
 
 
@@ -24,7 +24,7 @@ def is_among(path: str, places: Iterable[str]) -> bool:
 
 def is_padworks(project: Project, path: str) -> bool:
     """Tell whether the path holds the plan, Padwork's settings or a role's prompt. A run lands no edit to these."""
-    return is_among(path, [".padwork", *plan_paths(project)]) or bool(PADWORKS_OWN.fullmatch(path))
+    return is_among(path, [".padwork", *plan_paths(project)]) or steers_padwork(path)
 
 
 def written_by_init(project: Project) -> set[str]:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
-# Padwork's settings, and the prompts of the roles that would review the change.
-PADWORKS_OWN = re.compile(
+# These stay strings, since compiling them on import would slow the many commands that need none.
+_PADWORKS_OWN = (
     r"\.padwork/(?:config\.toml|roles/.*)|\.(?:cursor|claude)/rules/padwork\.mdc?"
     r"|\.(?:cursor|claude|codex|github|windsurf)/(?:agents|roles)/(?:planner|executor|judge)\.[.\w]+"
 )
@@ -23,18 +23,28 @@ _PARTLY_FOR_CHECKS = (
     r"|(?:build|settings)\.gradle(?:\.kts)?|CMakeLists\.txt|meson\.build|composer\.json|mix\.exs|Package\.swift"
     r"|[^/]*\.[cf]sproj"
 )
-CHECKS_OWN_CONFIG = re.compile(rf"(?:^|/)(?:{_ONLY_FOR_CHECKS})$")
-"""Files that configure tests or linters, and nothing else."""
-TEST_CONFIG = re.compile(rf"(?:^|/)(?:{_ONLY_FOR_CHECKS}|{_PARTLY_FOR_CHECKS})$")
-"""Those, and the manifests and build files that may hold such configuration."""
-TEST_MODULE = re.compile(
-    r"(?:^|/)(?:test[_-][^/]*|tests?\.\w+|[^/]*[._-](?:tests?|spec|test-d|cy)\.\w+|[^/]*Tests?\.\w+)$"
-)
-"""Files that a test runner picks up by their name."""
-_TEST_SUPPORT = re.compile(
-    r"(?:^|/)(?:tests?|Tests|testdata|specs?|e2e|__(?:tests|snapshots|mocks|fixtures)__)/|^testing/|\.snap$"
-)
-_PROSE = re.compile(r"\.(?:md|mdx|rst|adoc)$")
+_TEST_MODULE = r"(?:^|/)(?:test[_-][^/]*|tests?\.\w+|[^/]*[._-](?:tests?|spec|test-d|cy)\.\w+|[^/]*Tests?\.\w+)$"
+_TEST_SUPPORT = r"(?:^|/)(?:tests?|Tests|testdata|specs?|e2e|__(?:tests|snapshots|mocks|fixtures)__)/|^testing/|\.snap$"
+
+
+def steers_padwork(path: str) -> bool:
+    """Tell whether the file is Padwork's settings, or the prompt of a role that would review the change."""
+    return bool(re.fullmatch(_PADWORKS_OWN, path))
+
+
+def only_configures_checks(path: str) -> bool:
+    """Tell whether the file configures tests or linters, and nothing else."""
+    return bool(re.fullmatch(_ONLY_FOR_CHECKS, path.rpartition("/")[2]))
+
+
+def may_configure_checks(path: str) -> bool:
+    """Tell whether it is such a file, or a manifest or build file that may hold such configuration."""
+    return only_configures_checks(path) or bool(re.fullmatch(_PARTLY_FOR_CHECKS, path.rpartition("/")[2]))
+
+
+def is_test_module(path: str) -> bool:
+    """Tell whether a test runner picks the file up by its name."""
+    return bool(re.search(_TEST_MODULE, path))
 
 
 def named_in(commands: Iterable[str]) -> set[str]:
@@ -48,9 +58,9 @@ def named_in(commands: Iterable[str]) -> set[str]:
 
 def is_test(path: str) -> bool:
     """Tell by its name whether the file is a test, or a helper or data of the tests."""
-    if _PROSE.search(path):
+    if path.endswith((".md", ".mdx", ".rst", ".adoc")):
         return bool(re.search(r"(?:^|/)(?:tests?|testdata|__\w+__)/", path))
-    return bool(TEST_MODULE.search(path) or _TEST_SUPPORT.search(path))
+    return is_test_module(path) or bool(re.search(_TEST_SUPPORT, path))
 
 
 def matches(path: str, patterns: Iterable[str]) -> bool:
@@ -65,6 +75,6 @@ def matches(path: str, patterns: Iterable[str]) -> bool:
 
 def is_protected(path: str, *, existed: bool, named: set[str], patterns: Iterable[str]) -> bool:
     """Tell by name alone whether a change to the file could decide a check. It is for work that was not examined."""
-    if PADWORKS_OWN.fullmatch(path) or TEST_CONFIG.search(path) or matches(path, patterns):
+    if steers_padwork(path) or may_configure_checks(path) or matches(path, patterns):
         return True
     return existed and (path in named or is_test(path))

@@ -3,12 +3,14 @@
 import hashlib
 import os
 import re
+import stat
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from padwork.checkout.padwork_files import is_among, plan_paths
-from padwork.checkout.protected import TEST_CONFIG
+from padwork.checkout.protected import may_configure_checks
 from padwork.checkout.trees import STAND_IN_MODE, Trees
 from padwork.workspace.git import GitError, git_paths, git_settings
 from padwork.workspace.project import Project
@@ -23,6 +25,7 @@ _SETTINGS = {
     "core.safecrlf": "false",
     "core.sparseCheckout": "true",  # under which a file that is present counts, even if marked skip-worktree
 }
+_IGNORED = "ignored"
 _STATUS = ("--porcelain", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=none")
 
 
@@ -33,10 +36,21 @@ class Snapshot(NamedTuple):
     """The files and folders that git ignores, from the repository's top, less caches and Padwork's own."""
     untracked: tuple[str, ...] = ()
     """The files in the tree that git does not track, from the repository's top."""
+    signs: tuple[object, ...] = ()
+    """What changes whenever the snapshot would, and is quicker to find. It is empty if nothing does."""
 
 
 def take_snapshot(project: Project, trees: Trees) -> Snapshot:
     return _take(trees, plan_paths(project))
+
+
+def retake_snapshot(project: Project, trees: Trees, earlier: Snapshot) -> Snapshot:
+    """Return a snapshot of now. One call of git shows that nothing has changed since the earlier one, as is usual."""
+    left_out = [trees.in_repository(path) for path in plan_paths(project)]
+    with suppress(GitError):
+        if earlier.signs and earlier.signs == _signs(trees, _status(trees, left_out, git_settings(_SETTINGS))):
+            return earlier
+    return take_snapshot(project, trees)
 
 
 def _take(trees: Trees, left_out: Sequence[str]) -> Snapshot:
@@ -51,25 +65,42 @@ def _take(trees: Trees, left_out: Sequence[str]) -> Snapshot:
 def _stage(trees: Trees, left_out: Sequence[str], env: Mapping[str, str]) -> Snapshot:
     # This refresh sees past assume-unchanged.
     trees.git("update-index", "-q", "--unmerged", "--really-refresh", env=env, ok=(0, 1))
-    changed = []
-    ignored = []
-    untracked = []
-    for record in git_paths(trees.layout.top, "status", *_STATUS, env=env):
-        state = record[:2]
-        path = record[3:].rstrip("/")
-        if state[1] == " " or is_among(path, left_out) or (state in ("??", "!!") and CACHES.search(path)):
-            continue
-        if state == "!!" and not TEST_CONFIG.search(path):  # test configuration counts even when git ignores it
-            ignored.append(path)
-            continue
-        changed.append(path)
-        if state == "??":
-            untracked.append(path)
+    states = _status(trees, left_out, env)
+    signs = _signs(trees, states)
+    ignored = [path for path, state in states.items() if state == _IGNORED]
+    untracked = [path for path, state in states.items() if state == "??"]
+    changed = [path for path, state in states.items() if state != _IGNORED and state[1] != " "]
     _update_index(trees, changed, env)
     if left_out:
         literal = [f":(literal){path}" for path in left_out]
         trees.git("rm", "-rqf", "--cached", "--sparse", "--ignore-unmatch", "--", *literal, env=env)
-    return Snapshot(trees.git("write-tree", env=env), tuple(ignored), tuple(untracked))
+    return Snapshot(trees.git("write-tree", env=env), tuple(ignored), tuple(untracked), signs)
+
+
+def _status(trees: Trees, left_out: Sequence[str], env: Mapping[str, str]) -> dict[str, str]:
+    """Return git's two letters for each path that is not as committed, less caches and what is left out."""
+    states = {}
+    for record in git_paths(trees.layout.top, "status", *_STATUS, env=env):
+        state = record[:2]
+        path = record[3:].rstrip("/")
+        if is_among(path, left_out) or (state in ("??", "!!") and CACHES.search(path)):
+            continue
+        is_left_ignored = state == "!!" and not may_configure_checks(path)  # configuration counts even when ignored
+        states[path] = _IGNORED if is_left_ignored else state
+    return states
+
+
+def _signs(trees: Trees, states: Mapping[str, str]) -> tuple[object, ...]:
+    """Return git's status, with the times and size of the index and of each file in it that is part of the tree."""
+    paths = [trees.layout.top / path for path, state in states.items() if state != _IGNORED]
+    signs: list[object] = [states]
+    for path in (trees.layout.index_file, *paths):
+        with suppress(OSError):
+            found = path.lstat()
+            if stat.S_ISDIR(found.st_mode):  # a nested repository's times do not show what changes in it
+                return ()
+            signs.append((found.st_mtime_ns, found.st_ctime_ns, found.st_size))
+    return tuple(signs)
 
 
 def _update_index(trees: Trees, paths: list[str], env: Mapping[str, str]) -> None:

@@ -123,6 +123,13 @@ class Trees:
         """Turn a path from the project's root into one from the repository's top."""
         return Path(os.path.normpath(self.layout.prefix + path)).as_posix()
 
+    def trees_of(self, names: Iterable[str]) -> dict[str, str]:
+        """Return the tree that each commit or tree stands for. Those that are lost are left out."""
+        names = list(dict.fromkeys(names))
+        asked = "".join(f"{name}^{{tree}}\n" for name in names)
+        lines = self.git("cat-file", "--batch-check=%(objectname)", stdin=asked).splitlines()
+        return {name: line for name, line in zip(names, lines, strict=True) if " " not in line}
+
     def differences(self, work: Work) -> dict[str, tuple[TreeEntry, TreeEntry]]:
         """Return each path, from the repository's top, that the work changed, with its entry before and after."""
         records = git_paths(self.layout.top, "diff-tree", "-r", work.before, work.after, env=self.env)

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from padwork.checkout.batch import run_checks
-from padwork.checkout.scratch import scratch_folder
 from padwork.checkout.snapshot import Snapshot
 from padwork.checkout.trees import Work
 from padwork.checkout.working_files import WorkingFiles
@@ -27,6 +26,8 @@ def find_uncommitted(files: WorkingFiles, now: Snapshot, commands: list[str]) ->
     paths = [files.trees.in_project(path) for path in different]
     if not different or different.keys() - now.untracked:
         return Uncommitted(paths, are_needed=False)
+    from padwork.checkout.scratch import scratch_folder
+
     try:
         with scratch_folder(files.project, files.trees) as folder:
             failure = run_checks([], commands, folder.switch_to(head)).failure

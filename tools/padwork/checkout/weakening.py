@@ -9,7 +9,7 @@ from typing import NamedTuple
 from padwork.checkout.diff import Change
 from padwork.checkout.findings import Flag, FlagKind
 from padwork.checkout.outlines import ASSERTION, FOCUS, SKIP, TOP, Outline, matching, only_adds, short_name
-from padwork.checkout.protected import TEST_MODULE, is_test, matches, named_in
+from padwork.checkout.protected import is_test, is_test_module, matches, named_in
 from padwork.checkout.results import Result
 from padwork.checkout.scripts import SHELL_SCRIPT
 from padwork.checkout.trees import Work
@@ -47,7 +47,7 @@ class ChangedTest(NamedTuple):
     def is_still_run(self) -> bool:
         if self.change.status == "D":
             return False
-        return bool(TEST_MODULE.search(self.change.path) or not TEST_MODULE.search(self.old_path))
+        return is_test_module(self.change.path) or not is_test_module(self.old_path)
 
     @property
     def new_tests(self) -> set[str]:
@@ -139,7 +139,7 @@ def _lost_a_check(file: ChangedTest, name: str, test_names: set[str], gone: Coun
         return False
     if assertions:
         return bool(assertions & gone)
-    is_unread_module = TEST_MODULE.search(file.old_path) and not file.old.tests and not file.is_still_run
+    is_unread_module = is_test_module(file.old_path) and not file.old.tests and not file.is_still_run
     if name in file.old.tests or is_unread_module:
         return any(line in gone for line in lines if short_name(name) not in line or name == TOP)
     return False
@@ -157,7 +157,7 @@ def _runs_just(files: Sequence[ChangedTest], commands: Sequence[str]) -> list[st
     """Return a command that runs these files and no others, if one of the checks shows how."""
     paths = [file.old_path for file in files]
     for start, takes in _RUNNERS:
-        if not all(TEST_MODULE.search(path) and re.search(takes, path) for path in paths):
+        if not all(is_test_module(path) and re.search(takes, path) for path in paths):
             continue
         for command in commands:
             runner = re.match(start, command)

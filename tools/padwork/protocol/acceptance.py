@@ -9,7 +9,6 @@ from padwork.checkout.snapshot import Snapshot
 from padwork.checkout.working_files import Checked, WorkingFiles
 from padwork.protocol import attempts, rules
 from padwork.protocol.evidence import current_submission, describe_flags, evidence
-from padwork.protocol.examining import examine_task
 from padwork.protocol.guards import describe_failure, guards_for, guards_of_replaced, show_failure, show_flaky, unmerged
 from padwork.protocol.submissions import FIRST_CHECKS, SUBMISSION, note_test_counts, shrunk
 from padwork.protocol.turns import planner_step
@@ -85,6 +84,8 @@ def clear_for_acceptance(store: Store, notes: Mapping[str, str]) -> Clearance:
             _require_note(task, notes[task.id], evidence(store, plan, task, files.trees, now.tree).flags)
     checked = _check(store, plan, tasks, absent, files, now)
     for task in unexamined:
+        from padwork.protocol.examining import examine_task
+
         its_attempts = attempts.known_attempts(store.project, files.trees, plan, task)
         store.project.journal.write(SUBMISSION.of(task.id), examine_task(files, task, now, checked, its_attempts))
         _require_note(task, notes[task.id], evidence(store, plan, task, files.trees, now.tree).flags)

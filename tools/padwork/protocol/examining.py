@@ -36,6 +36,7 @@ def examine_task(
     if not work:
         return submission
     began = its_attempts[0].began
+    changes = changed_files(files.trees, work)
     subject = Subject(
         work,
         tuple(results),
@@ -44,6 +45,7 @@ def examine_task(
         ignored=files.ignored_changed_since(now, began) if began else (),
         rewritten=checked.rewritten,
         shrunk=_largest(passed) if in_a_fresh_clone else tuple(shrunk(files.project.journal, passed)),
+        changes=tuple(changes),
     )
     proof, flags = examine(files.project, files.trees, subject)
     once_ignored = files.project.journal.read(NO_LONGER_IGNORED.of(task.id))
@@ -52,7 +54,7 @@ def examine_task(
         flags.append(Flag(FlagKind.CONFIGURATION_CHANGED, text))
     if its_attempts[0].owner == attempts.HISTORY:
         flags.append(Flag(FlagKind.WORK_UNKNOWN, "it was done elsewhere, and its diff is only inferred from commits"))
-    return submission._replace(proof=proof, flags=flags, changes=changed_files(files.trees, work))
+    return submission._replace(proof=proof, flags=flags, changes=changes)
 
 
 def _largest(results: list[Result]) -> tuple[tuple[Result, int], ...]:

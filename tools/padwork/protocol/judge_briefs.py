@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from padwork.checkout.diff import diff_text
 from padwork.checkout.findings import FlagKind
-from padwork.checkout.protected import TEST_CONFIG, is_test
+from padwork.checkout.protected import is_test, may_configure_checks
 from padwork.checkout.trees import Work
 from padwork.checkout.working_files import WorkingFiles
 from padwork.protocol import attempts
@@ -65,7 +65,7 @@ def changes_to_earlier_tests(
     paths = []
     for change in found.changes:
         earlier_path = change.old_path or change.path
-        if TEST_CONFIG.search(earlier_path) or (change.status != "A" and is_test(earlier_path)):
+        if may_configure_checks(earlier_path) or (change.status != "A" and is_test(earlier_path)):
             paths += [files.trees.in_repository(path) for path in (earlier_path, change.path)]
     diff = diff_text(files.trees, Work(work.before, files.trees.overlay(work.before, work.after, paths)))
     if not diff or size(diff) > _EARLIER_TESTS_BYTES:

@@ -3,22 +3,20 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from padwork.scratchpad.clone import Clone
 from padwork.scratchpad.outline import FORMAT, MARKER
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Guard
 from padwork.scratchpad.text import unescape
-from padwork.scratchpad.versions import HIGHEST_IDS, LOST, REMOVED_GUARDS, Versions, format_of
+from padwork.scratchpad.versions import HIGHEST_IDS, LOST, REMOVED_GUARDS, NeedsHistory, Versions, format_of
 from padwork.scratchpad.versions import is_converted as is_converted
+from padwork.scratchpad.watch import Watch
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.files import read_if_there, read_text, write_text
 from padwork.workspace.project import Project
 from padwork.workspace.secrets import HIDDEN, redact
-
-if TYPE_CHECKING:  # most commands only read, so what an edit needs is imported where it is used
-    from padwork.scratchpad.watch import Watch
 
 T = TypeVar("T")
 
@@ -140,11 +138,8 @@ class Store:
 
     def _with_lock(self, use: Callable[[str, Plan], T]) -> T:
         """Call `use` with the present text and plan, once the watch has seen them. A refusal undoes only its work."""
-        from padwork.scratchpad.git_history import GitHistory, read_history
-        from padwork.scratchpad.watch import NeedsHistory
-
         journal = self.project.journal
-        history: GitHistory | None = None
+        history = None
         for _ in range(_RETRIES):
             try:
                 with journal.lock():
@@ -160,6 +155,8 @@ class Store:
                         refusal = error  # raised after the commit, so that what the watch saw is kept
                 raise refusal
             except NeedsHistory as need:
+                from padwork.scratchpad.git_history import read_history
+
                 history = read_history(self.project, need.since)
         cause = "Another program keeps changing the scratchpad."
         raise PadError(cause, "try again when it has stopped.", ErrorKind.BUSY)
@@ -189,9 +186,7 @@ class Store:
         self._reusable = (new_text, plan)
         return result
 
-    def _watch(self) -> "Watch":
-        from padwork.scratchpad.watch import Watch
-
+    def _watch(self) -> Watch:
         def tell(notice: str) -> None:
             self.notices.append(notice)
             self._tell(notice)

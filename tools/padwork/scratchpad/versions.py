@@ -41,6 +41,15 @@ REMOVED_GUARDS: Fact[list[Guard]] = Fact("held", [], lambda rows: [Guard(*row) f
 """Guards that were removed or changed outside `pad`, and stay in force."""
 HIGHEST_IDS: Fact[dict[str, int]] = Fact("highest", {})
 """`Plan.highest` over every version, so that the id of a deleted task is not given out again."""
+STASHED = Fact("stashed", "")
+"""The digest of the version that a stash may have taken away. Git logs a stash, but not its pop."""
+
+
+class NeedsHistory(Exception):
+    """Something is missing, and only git can say why. Ask it without the lock, and try again."""
+
+    def __init__(self, since: Seen) -> None:
+        self.since = since
 
 
 def digest(text: str) -> str:

@@ -4,6 +4,8 @@ import json
 import posixpath
 import re
 import shlex
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,7 +52,14 @@ class Call(NamedTuple):
         return all(any(includes(program, outer, inner) for outer in self.targets) for inner in other.targets)
 
 
-def recognise(command: str, root: Path) -> Call | None:
+def recognise_all(commands: Iterable[str], root: Path) -> dict[str, Call]:
+    """Return those of the commands that plainly call a test runner."""
+    _configuration.cache_clear()  # the files may have changed since the last batch
+    calls = {command: _recognise(command, root) for command in commands}
+    return {command: call for command, call in calls.items() if call}
+
+
+def _recognise(command: str, root: Path) -> Call | None:
     """Read `[cd FOLDER &&] [NAME=VALUE…] RUNNER [OPTION…] [TARGET…]`, where a package's script may stand for RUNNER."""
     try:
         if in_folder := _CD.fullmatch(command):
@@ -101,7 +110,7 @@ def _direct(command: str, folder: Path) -> Call | None:
         variables.append(f"{name}={shlex.quote(value)}")
     for program in PROGRAMS:
         if launcher := re.match(rf"(?:{program.launcher})(?= |$)", shlex.join(words)):
-            arguments = words[len(shlex.split(launcher[0])) :]
+            arguments = words[len(launcher[0].split()) :]
             return _with_arguments(program, variables, launcher[0], arguments, folder)
     return None
 
@@ -120,7 +129,7 @@ def _with_arguments(
             words = words[1:]
         else:
             return None
-    configurations = {_configuration(program, folder, target) for target in targets or ["."]}
+    configurations = {_configuration(program, folder, target.partition("::")[0]) for target in targets or ["."]}
     configuration = configurations.pop()
     if configurations or configuration is None:
         return None
@@ -154,10 +163,11 @@ def _normal(program: Program, folder: Path, target: str) -> str:
     return target.removeprefix("./") or target
 
 
+@cache
 def _configuration(program: Program, folder: Path, target: str) -> str | None:
     """Name the folder whose configuration applies to the target. Return None if that rules out a shared run."""
     if program is PYTEST:
-        path = Path(target.partition("::")[0])
+        path = Path(target)
         places = (place for place in (path, *path.parents[:-1]) if (folder / place).is_dir())
         configured = (place for place in places if any((folder / place / name).exists() for name in _PYTEST_CONFIGS))
         return next(configured, Path()).as_posix()
