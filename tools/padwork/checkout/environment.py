@@ -35,9 +35,9 @@ def _inherited(root: Path) -> dict[str, str]:
     return env | {"PWD": str(root)}
 
 
-def programs_env(checkout: Path, root: Path, mark: str) -> dict[str, str]:
-    """Return the environment in which the worktree's programs come first, and then the checkout's."""
-    return project_env(root, project_env(checkout, _inherited(root) | {_MARK: mark}))
+def marked_env(root: Path, mark: str) -> dict[str, str]:
+    """Return the environment for a worktree's programs, by which `end_strays` knows them."""
+    return _inherited(root) | {_MARK: mark}
 
 
 def borrowing_env(root: Path) -> dict[str, str]:
@@ -51,7 +51,7 @@ def borrowing_env(root: Path) -> dict[str, str]:
 
 
 def remapped(env: dict[str, str], repository: Path, worktree: Path) -> dict[str, str]:
-    """Return `env`, with Python importing the worktree's code in place of the repository's.
+    """Return `env`, in which PATH and Python's imports lead to the worktree's code in place of the repository's.
 
     A remap that `env` already holds leads to this worktree too, from both of its ends.
     """
@@ -62,14 +62,31 @@ def remapped(env: dict[str, str], repository: Path, worktree: Path) -> dict[str,
         "PADWORK_CHECKOUT": os.pathsep.join(checkouts),
         "PADWORK_WORKTREE": str(worktree),
         "PYTHONPATH": os.pathsep.join([REMAP, *folders]),
+        "PATH": os.pathsep.join(_programs(env, repository, worktree)),
     }
 
 
-def setup_env(root: Path, mark: str) -> dict[str, str]:
+def _programs(env: dict[str, str], repository: Path, worktree: Path) -> list[str]:
+    """Return the folders on PATH, with the worktree's twin for each that is in the repository.
+
+    One with no twin holds ignored tools, and stays. A `node_modules` never does: it links to the repository's own code.
+    """
+    folders = []
+    for folder in env.get("PATH", os.defpath).split(os.pathsep):
+        path = Path(folder)
+        if path.is_relative_to(repository) and not path.is_relative_to(worktree):
+            twin = worktree / path.relative_to(repository)
+            if twin.is_dir() or "node_modules" in twin.parts:
+                folder = str(twin)
+        folders.append(folder)
+    return folders
+
+
+def setup_env(root: Path, mark: str, repository: Path, worktree: Path) -> dict[str, str]:
     """Return an environment with no virtualenv of the user's in reach, where pip refuses to install outside one."""
-    inherited = without_keys(_inherited(root) | {_MARK: mark})
+    inherited = without_keys(marked_env(root, mark))
     env = {name: value for name, value in inherited.items() if name not in _ACTIVE_ENVIRONMENT}
-    folders = [folder for folder in env.get("PATH", "").split(os.pathsep) if not Path(folder, "../pyvenv.cfg").exists()]
+    folders = [folder for folder in _programs(env, repository, worktree) if not Path(folder, "../pyvenv.cfg").exists()]
     own = [str(root / ".venv" / name) for name in ("bin", "Scripts")]  # `setup` may be about to make them
     return project_env(root, env | {"PATH": os.pathsep.join(own + folders), "PIP_REQUIRE_VIRTUALENV": "1"})
 

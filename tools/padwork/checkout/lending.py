@@ -13,11 +13,12 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from padwork.checkout.checks import main_checkout
+from padwork.checkout.checks import main_checkout, project_env
 from padwork.checkout.node_modules import mirror
 from padwork.checkout.packages import is_node_modules, is_virtualenv, shadow_virtualenv
 from padwork.checkout.padwork_files import is_among, plan_paths
 from padwork.checkout.protected import may_configure_checks
+from padwork.checkout.pythons import active_python, installing_into, keep_shadow
 from padwork.checkout.snapshot import CACHES
 from padwork.checkout.trees import STAND_IN_MODE, Trees
 from padwork.workspace.git import git_paths
@@ -63,7 +64,7 @@ class Lender:
             if not self._is_free(target) or not target.parent.is_dir():
                 continue
             if is_virtualenv(source):
-                shadow_virtualenv(source, target)
+                shadow_virtualenv(source, target, self.checkouts, self._target)
             else:
                 self._lend_node_modules(name, source)
         self._copies = []
@@ -71,6 +72,21 @@ class Lender:
             shutil.rmtree(self._target / name, ignore_errors=True)
             self._copy(_within_limits(self._top, [name]))
         self._copy(loans.ignored_files)
+
+    def with_active_python(self, env: dict[str, str]) -> dict[str, str]:
+        """Return `env`, with a shadow of the Python on PATH if that would import the checkout's code."""
+        if not self._active_python:
+            return env
+        with suppress(OSError):  # the remap in `env` still serves most checks
+            keep_shadow(self._active_python, self._shelf / ".venv", self.checkouts, self._target)
+        return project_env(self._shelf, installing_into(env, self._shelf))
+
+    @cached_property
+    def _active_python(self) -> Path | None:
+        prefix = self._trees.layout.prefix
+        if f"{prefix}.venv" in self._dependencies:
+            return None
+        return active_python(self.checkouts, Path(prefix))
 
     def _lend_node_modules(self, name: str, source: Path) -> None:
         target = self._target / name

@@ -11,6 +11,7 @@ from padwork.checkout.environment import REMAP
 
 NODE_CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest", ".package-lock.json")
 _LARGEST_SCRIPT = 100_000
+_LONGEST_LAUNCHER = 1000
 
 
 def is_virtualenv(path: Path) -> bool:
@@ -57,32 +58,55 @@ def link_folder(source: Path, target: Path) -> None:
         target.symlink_to(source)
 
 
-def shadow_virtualenv(source: Path, target: Path) -> None:
-    """Make an empty virtualenv that sees the original's packages. Whatever a check installs goes into the empty one."""
+def package_folders(prefix: Path) -> list[Path]:
+    """Return where a Python environment keeps its packages."""
+    return [*prefix.glob("lib/*/site-packages"), *prefix.glob("Lib/site-packages")]
+
+
+def shadow_virtualenv(source: Path, target: Path, checkouts: Sequence[Path], target_top: Path) -> None:
+    """Make an empty virtualenv that sees the original's packages. Whatever a check installs goes into the empty one.
+
+    An editable install of one of the `checkouts` leads to `target_top`. The original may be a whole Python, as conda's.
+    """
     target.mkdir()
-    shutil.copy2(source / "pyvenv.cfg", target)
-    for packages in [*source.glob("lib/*/site-packages"), *source.glob("Lib/site-packages")]:
+    programs = [program for program in (*source.glob("bin/*"), *source.glob("Scripts/*")) if program.is_file()]
+    if is_virtualenv(source):
+        shutil.copy2(source / "pyvenv.cfg", target)
+    else:
+        (target / "pyvenv.cfg").write_bytes(os.fsencode(f"home = {source}/bin\ninclude-system-site-packages = true\n"))
+        programs = [program for program in programs if _starts_python(program, source)]
+    # The remap is named here too, for a Python that starts with another PYTHONPATH, with `-I`, or with no variables.
+    remap = (os.pathsep.join(map(str, checkouts)), str(target_top))
+    for packages in package_folders(source):
         own = target / packages.relative_to(source)
         own.mkdir(parents=True, exist_ok=True)
-        # The remap is named here too, for a check that sets PYTHONPATH itself or runs `python -I`.
-        line = f"import site, sys; site.addsitedir({str(packages)!a}); sys.path.insert(0, {REMAP!a})\n"
-        (own / "padwork.pth").write_bytes(line.encode())
+        steps = f"site.addsitedir({str(packages)!a}); sys.path.insert(0, {REMAP!a}); sys.padwork_remap = {remap!a}"
+        (own / "padwork.pth").write_bytes(f"import site, sys; {steps}\n".encode())
     if (source / "lib64").is_symlink():
         (target / "lib64").symlink_to("lib")
-    for program in [*source.glob("bin/*"), *source.glob("Scripts/*")]:
-        own = target / program.relative_to(source)
-        own.parent.mkdir(exist_ok=True)
-        if not program.is_file():
-            continue
-        if program.name.startswith("python") and program.is_symlink():
-            own.symlink_to(program.resolve())
-        elif program.name.startswith("python") or sys.platform == "win32":
-            shutil.copy2(program, own)
-        elif program.is_symlink() or program.stat().st_size > _LARGEST_SCRIPT:
-            own.symlink_to(program)
-        else:
-            own.write_bytes(_repointed(program.read_bytes(), source, target))
-            shutil.copymode(program, own)
+    for program in programs:
+        _shadow_program(program, source, target)
+
+
+def _starts_python(program: Path, prefix: Path) -> bool:
+    if program.name.startswith("python"):
+        return True
+    with program.open("rb") as file:
+        return os.fsencode(prefix.resolve() / "bin" / "python") in file.read(_LONGEST_LAUNCHER)
+
+
+def _shadow_program(program: Path, source: Path, target: Path) -> None:
+    own = target / program.relative_to(source)
+    own.parent.mkdir(exist_ok=True)
+    if program.name.startswith("python") and (program.is_symlink() or not is_virtualenv(source)):
+        own.symlink_to(program.resolve())
+    elif program.name.startswith("python") or sys.platform == "win32":
+        shutil.copy2(program, own)
+    elif program.is_symlink() or program.stat().st_size > _LARGEST_SCRIPT:
+        own.symlink_to(program)
+    else:
+        own.write_bytes(_repointed(program.read_bytes(), source, target))
+        shutil.copymode(program, own)
 
 
 def _repointed(script: bytes, source: Path, target: Path) -> bytes:

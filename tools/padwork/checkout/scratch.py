@@ -71,6 +71,7 @@ class ScratchFolder:
         for checkout in self._lender.checkouts:
             env = project_env(checkout / self._trees.layout.prefix, env)
             env = environment.remapped(env, checkout, self._top)
+        env = self._lender.with_active_python(env)
         return Runner(root, self._project.settings, project_env(root, env))
 
     def take_back(self) -> None:

@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from padwork.checkout import environment, submodules
-from padwork.checkout.checks import Runner
+from padwork.checkout.checks import Runner, main_checkout, project_env
 from padwork.checkout.crowd import Crowd
 from padwork.checkout.padwork_files import is_among, is_padworks
+from padwork.checkout.pythons import find_packages, find_pythons, installing_into, keep_shadow
 from padwork.checkout.results import Result
 from padwork.checkout.snapshot import CACHES
 from padwork.checkout.trees import Trees
@@ -71,6 +72,8 @@ class Worktrees:
         self.records = Path(common, "worktrees")
         self.trees = Trees(project.root, Path(common, "objects"))
         """In the repository's own store, since a worktree's index may name no object that git cannot find."""
+        self.checkouts = list(dict.fromkeys([main_checkout(self.top), self.top]))
+        self.pythons = find_pythons(self.checkouts, Path(self.prefix), find_packages(self.top, Path(self.prefix)))
         self.crowd = Crowd()
         self.registering = threading.Lock()  # git reads its other worktrees' records, and trips over a half-made one
         self.checking_out = threading.Semaphore(2 * (os.cpu_count() or 1))
@@ -130,6 +133,8 @@ class Worktree:
         self.crowd = family.crowd
         self.top = family.folder / f"{family.mark}-{number}"
         self.root = self.top / family.prefix
+        self._shadows = family.folder / f"borrowed-{number}"
+        self._lender = self._shadows / family.prefix
         self._family = family
         self._project = family.project
         self._record = family.records / self.top.name
@@ -210,7 +215,7 @@ class Worktree:
             return
         self._set_up_for = ""
         self._built_from = ""
-        env = environment.setup_env(self.root, self._family.mark)
+        env = environment.setup_env(self.root, self._family.mark, self._family.top, self.top)
         result = Runner(self.root, settings, env, self.group).run(settings.run.setup)
         if not result.passed:
             raise SetupFailed(result)
@@ -285,15 +290,21 @@ class Worktree:
         return tuple(map(self._family.trees.in_project, own))
 
     def _env(self) -> dict[str, str]:
-        env = environment.programs_env(self._project.root, self.root, self._family.mark)
-        return environment.remapped(env, self._family.top, self.top)
+        """Each use gets the user's packages as they are, without what an agent or a check has installed since."""
+        family = self._family
+        for package, source in family.pythons.items():
+            keep_shadow(source, self._shadows / package / ".venv", family.checkouts, self.top)
+        env = installing_into(environment.marked_env(self.root, family.mark), self.root, self._lender)
+        for checkout in family.checkouts:
+            env = environment.remapped(env, checkout, self.top)
+        return project_env(self.root, project_env(self._lender, env))
 
     def agent_env(self, role: str, task: str) -> dict[str, str]:
         return self._env() | {"PADWORK_ROLE": role, "PADWORK_TASK": task}
 
     def runner(self, pictures: Path | None = None) -> Runner:
         env = without_keys(self._env())
-        return Runner(self.root, self._project.settings, env, self.group, pictures, lender=self._project.root)
+        return Runner(self.root, self._project.settings, env, self.group, pictures, lender=self._lender)
 
 
 def _as_pattern(path: str) -> str:

@@ -12,5 +12,5 @@ def open_store() -> Store:
     """An agent in a run's worktree reads the run's scratchpad, not the copy that was last committed."""
     project = Project.find()
     if os.environ.get("PADWORK_ROLE") and os.environ.get("PADWORK_WORKTREE") == str(project.root):
-        project = Project(Path(os.environ["PADWORK_CHECKOUT"]))
+        project = Project(Path(os.environ["PADWORK_CHECKOUT"].partition(os.pathsep)[0]))
     return Store(project, tell)

@@ -16,6 +16,7 @@ from padwork.scratchpad.plan import Plan
 from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.git import git, git_paths
 from padwork.workspace.project import Project
+from padwork.workspace.settings import SETTINGS_FILE
 from padwork.workspace.text import join_some
 
 _OLDEST_GIT = (2, 38)
@@ -45,9 +46,20 @@ def require_fit(project: Project, plan: Plan, *, from_head: bool) -> Start:
         if ".." in name or os.path.isabs(name) or not project.file(name).exists():
             cause = f"[run] copy names {name}, which is not a path inside the project."
             raise PadError(cause, "correct it.", ErrorKind.BAD_SETTING)
+    require_setup(project)
     for fault in needs_faults(plan):
         raise PadError(describe_fault(fault), "fix that, then run again.", ErrorKind.FAULTY_PLAN)
     return Start(head, uncommitted)
+
+
+def require_setup(project: Project) -> None:
+    """Refuse a JavaScript project whose worktrees would have no packages."""
+    settings = project.settings.run
+    has_packages = (project.root / "package.json").is_file() and (project.root / "node_modules").is_dir()
+    if has_packages and not settings.setup and "node_modules" not in map(os.path.normpath, settings.copy):
+        cause = "A run's worktrees do not get your node_modules, and no `setup` installs their own."
+        fix = f'set `setup = "npm ci"` or the like under [run] in {SETTINGS_FILE}; "true" will do if none is needed.'
+        raise PadError(cause, fix, ErrorKind.BAD_SETTING)
 
 
 def _uncommitted(project: Project) -> list[str]:

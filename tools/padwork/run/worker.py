@@ -95,6 +95,7 @@ def serve(
     agents.choose(project.settings, "executor")
     if warning := agents.spend_cap_warning(project, ["executor"]):
         say(warning)
+    preflight.require_setup(project)
     preflight.allow_many_files()
     logging.getLogger("temporalio.activity").setLevel(logging.ERROR)  # it warns, with a traceback, of each cancellation
     with run_lock(project, "worker"):

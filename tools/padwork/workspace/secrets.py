@@ -85,8 +85,8 @@ def without_keys(env: Mapping[str, str]) -> dict[str, str]:
 def _roots() -> set[Path]:
     with _mutex:
         roots = set(_open_projects.values())
-    if checkout := os.environ.get("PADWORK_CHECKOUT"):
-        roots.add(Path(checkout))  # a run's worktree lacks the files that git ignores
+    if checkouts := os.environ.get("PADWORK_CHECKOUT"):
+        roots.update(map(Path, checkouts.split(os.pathsep)))  # a run's worktree lacks the files that git ignores
     with suppress(FileNotFoundError):  # the working folder may have been deleted
         roots.add(project_root(Path.cwd()))
     return roots

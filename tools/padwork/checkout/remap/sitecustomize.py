@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from typing import Any
 
+_CHECKOUTS, _WORKTREE = getattr(sys, "padwork_remap", ("", ""))  # a shadow virtualenv's .pth file sets it
+if "PADWORK_WORKTREE" in os.environ:
+    _CHECKOUTS = os.environ["PADWORK_CHECKOUT"]
+    _WORKTREE = os.environ["PADWORK_WORKTREE"]
+
 
 def _inside(path: str, folder: str) -> bool:
     return (path + os.sep).startswith(folder + os.sep)
@@ -22,17 +27,16 @@ def _inside(path: str, folder: str) -> bool:
 
 def _moved(path: str) -> str:
     """Return the path's twin in the worktree. An environment kept inside the checkout stays where it is."""
-    worktree = os.environ["PADWORK_WORKTREE"]
     real = os.path.realpath(path)
-    holders = [top for top in os.environ["PADWORK_CHECKOUT"].split(os.pathsep) if top and _inside(real, top)]
-    if not holders or _inside(real, worktree) or "site-packages" in real.split(os.sep):
+    holders = [top for top in _CHECKOUTS.split(os.pathsep) if top and _inside(real, top)]
+    if not holders or _inside(real, _WORKTREE) or "site-packages" in real.split(os.sep):
         return path
     checkout = max(holders, key=len)  # one checkout may lie inside another
     for prefix in (sys.prefix, sys.base_prefix):
         home = os.path.realpath(prefix)
         if _inside(real, home) and _inside(home, checkout) and home != checkout:
             return path
-    return worktree + real[len(checkout) :]
+    return _WORKTREE + real[len(checkout) :]
 
 
 def _redirect(finder: Any) -> None:
@@ -70,5 +74,5 @@ def _start() -> None:
         hidden.loader.exec_module(importlib.util.module_from_spec(hidden))
 
 
-if "PADWORK_WORKTREE" in os.environ:
+if _WORKTREE:
     _start()
