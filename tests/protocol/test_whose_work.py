@@ -1,5 +1,7 @@
 """What changes around a task is no part of its work, so it is never proved, undone or committed with it."""
 
+import subprocess
+
 import pytest
 
 from tests.protocol.story import done, flags, started, submitted
@@ -55,8 +57,12 @@ def test_files_that_git_stops_ignoring_are_flagged_and_left_alone(repo, ending):
         assert committed_files(repo) == {"f", ".gitignore"}
 
 
-def test_a_file_that_git_begins_to_ignore_was_not_deleted(repo):
-    repo.commit()
+@pytest.mark.parametrize("has_a_commit", [True, False])
+def test_a_file_that_git_begins_to_ignore_was_not_deleted(repo, has_a_commit):
+    if has_a_commit:
+        repo.commit()
+    else:
+        repo.git("checkout", "-q", "--orphan", "fresh")
     repo.write("out.log", "mine\n")
     task_id = started(repo, "--check", "test -f f")
     repo.write("f", "work\n")
@@ -82,6 +88,104 @@ def test_a_change_of_branch_proves_nothing(mate):
     started(mate, "--check", "test -f mate.txt")
     mate.git("checkout", "-q", "mate")
     assert mate.json("submit")["proof"] == "none"
+
+
+def test_a_reset_onto_a_teammates_commit_proves_nothing(mate):
+    started(mate, "--check", "test -f mate.txt")
+    mate.git("reset", "-q", "--keep", "mate")
+    assert mate.json("submit")["proof"] == "none"
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ["merge mate", "pad start", "reset --keep ORIG_HEAD", "add f", "commit -m work"],
+        ["add f", "commit -m work", "reset --soft HEAD~1", "merge mate"],
+        ["add f", "commit -m work", "reset --soft HEAD~2", "commit -m squashed"],
+        ["checkout -b try", "add f", "commit -m work", "checkout -", "pad start", "merge try"],
+        ["checkout -b try", "add f", "commit -m work", "checkout -", "merge mate", "pad start", "cherry-pick try"],
+        ["merge --no-ff --no-commit mate", "add f", "commit -m both"],
+        ["add f", "commit -m work", "rebase --autostash mate", "pad start", "commit --amend -m reworded"],
+    ],
+    ids=" / ".join,
+)
+def test_the_work_is_the_tasks_own_file_wherever_git_has_taken_it(mate, steps):
+    task_id = started(mate, "--check", "test -f f")
+    mate.write("f", "work\n")
+    for step in steps:
+        if step == "pad start":
+            mate.pad("start")
+        else:
+            mate.git(*step.split())
+    assert mate.json("submit")["proof"] == "proved"
+    assert mate.json("undo", task_id)["files"] == ["f"]
+
+
+def test_edits_that_go_into_the_commit_of_a_conflicted_merge_stay_the_tasks(mate):
+    mate.write("mate.txt", "mine\n")
+    mate.commit()
+    task_id = started(mate, "--check", "test -f f")
+    mate.write("f", "work\n")
+    assert subprocess.run(["git", "merge", "mate"], cwd=mate.root, capture_output=True).returncode == 1
+    mate.write("mate.txt", "both\n")
+    mate.commit()
+    assert mate.json("submit")["proof"] == "proved"
+    assert mate.json("undo", task_id)["files"] == ["f"]
+
+
+@pytest.mark.parametrize("ending", [("drop", "T1", "--reason", "unwanted"), ("release",), ("ask", "Which?")])
+def test_an_attempt_ends_even_after_a_pull(mate, ending):
+    started(mate, "--check", "test -f f")
+    mate.write("f", "work\n")
+    mate.git("pull", "-q", ".", "mate")
+    mate.pad(*ending)
+    mate.write("mine", "written afterwards\n")
+    assert mate.json("undo", "T1")["files"] == ["f"]
+
+
+def test_a_fix_on_another_branch_is_not_reverted_by_the_task_that_it_interrupted(repo):
+    repo.pad("add", "One", "--check", "test -f f")
+    repo.commit()
+    repo.pad("start")
+    repo.write("f", "work\n")
+    repo.git("stash", "-u")
+    repo.git("checkout", "-qb", "hot")
+    repo.pad("start", "--new", "Hot", "--check", "test -f hot")
+    repo.write("hot", "fix\n")
+    repo.pad("submit")
+    repo.pad("accept", "T2", "--commit")
+    repo.git("checkout", "-q", "-")
+    repo.git("stash", "pop")
+    assert not flags(repo.json("submit"))
+    assert repo.json("undo", "T1")["files"] == ["f"]
+
+
+def test_an_ignored_file_that_the_task_made_and_then_uncovered_is_its_work(repo):
+    repo.write(".gitignore", "lib/\n")
+    repo.commit()
+    task_id = started(repo, "--check", "test -f lib/helper")
+    repo.write("lib/helper", "work\n")
+    assert "needs_ignored_file" in flags(repo.json("submit"))
+    repo.write(".gitignore", "")
+    assert not flags(repo.json("submit"))
+    repo.pad("accept", task_id, "--commit")
+    assert committed_files(repo) == {"lib/helper", ".gitignore"}
+
+
+@pytest.mark.parametrize(("line", "proof"), [("", "none"), ("a remark", "none"), ("two", "proved")])
+def test_a_reopened_task_is_not_proved_by_what_was_accepted_before(repo, line, proof):
+    task_id = started(repo, "--check", "sh test.sh")
+    repo.write("test.sh", "grep -q one f\n")
+    repo.write("f", "one\n")
+    repo.pad("submit")
+    repo.pad("accept", task_id)
+    repo.pad("amend", task_id, "--done-when", "It says two as well", "--reason", "more")
+    repo.pad("start")
+    repo.write("f", f"one\n{line}")
+    if line == "two":
+        repo.write("test.sh", "grep -q one f\ngrep -q two f\n")
+    submission = repo.json("submit")
+    assert (submission["proof"], "no_proof" in flags(submission)) == (proof, proof == "none")
 
 
 def interleave(repo):

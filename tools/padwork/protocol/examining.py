@@ -14,6 +14,7 @@ from padwork.protocol.attempts import Attempt
 from padwork.protocol.settling import NO_LONGER_IGNORED
 from padwork.protocol.submissions import Submission, shrunk
 from padwork.scratchpad.task import Task
+from padwork.workspace.journal import Journal
 from padwork.workspace.text import join_some
 
 
@@ -32,10 +33,11 @@ def examine_task(
     guards = [result.command for result in passed if result.command not in task.own_checks]
     unknown = Proof(ProofKind.UNKNOWN, "the tree from its start is unknown")
     submission = Submission(task.pin, unknown, [], None, results, guards, flaky=checked.outcome.flaky)
-    work = attempts.sum_of(files.trees, list(its_attempts), now.tree)
+    to_examine = _not_yet_accepted(files.project.journal, task, its_attempts)
+    work = attempts.sum_of(files.trees, to_examine, now.tree)
     if not work:
         return submission
-    began = its_attempts[0].began
+    began = to_examine[0].began
     changes = changed_files(files.trees, work)
     subject = Subject(
         work,
@@ -54,7 +56,15 @@ def examine_task(
         flags.append(Flag(FlagKind.CONFIGURATION_CHANGED, text))
     if its_attempts[0].owner == attempts.HISTORY:
         flags.append(Flag(FlagKind.WORK_UNKNOWN, "it was done elsewhere, and its diff is only inferred from commits"))
+    if len(to_examine) < len(its_attempts):
+        changes = changed_files(files.trees, attempts.sum_of(files.trees, list(its_attempts), now.tree) or work)
     return submission._replace(proof=proof, flags=flags, changes=changes)
+
+
+def _not_yet_accepted(journal: Journal, task: Task, its_attempts: Sequence[Attempt]) -> list[Attempt]:
+    """A finished task that was reopened and worked on again must prove that work, as it must in a run."""
+    accepted_at = max((event.at for event in journal.events(task=task.id, kind="accepted", limit=1)), default=0)
+    return [attempt for attempt in its_attempts if attempt.began > accepted_at] or list(its_attempts)
 
 
 def _largest(results: list[Result]) -> tuple[tuple[Result, int], ...]:

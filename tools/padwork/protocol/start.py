@@ -177,14 +177,15 @@ def edit_ending_work(store: Store, change: Callable[[Plan], T]) -> T:
     refuse_unattended()
     store.read_to_edit()
     journal = store.project.journal
-    attempt = attempts.open_attempt(journal)
-    if not attempt:
+    if not attempts.open_attempt(journal):
         return store.edit(change)
     tree = _kept_snapshot(store)
+    attempt = attempts.open_attempt(journal)  # only now, since the snapshot may have moved its start
 
     def change_and_end(plan: Plan) -> T:
         result = change(plan)
-        if attempt == attempts.open_attempt(journal) and all(task.id != attempt.task for task in rules.current(plan)):
+        in_progress = [task.id for task in rules.current(plan)]
+        if attempt and attempt == attempts.open_attempt(journal) and attempt.task not in in_progress:
             attempts.end(journal, tree)
         return result
 
