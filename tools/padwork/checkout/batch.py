@@ -50,6 +50,17 @@ def run_checks(
     return Outcome(passed, batch.flaky, failure)
 
 
+def run_each_alone(guards: Iterable[str], runner: Runner) -> Outcome:
+    """Run each guard by itself, until one fails. A test that needs another to run first passes only in a shared run."""
+    total = Outcome([], [], None)
+    for command in guards:
+        outcome = run_checks([], [command], runner)
+        total = Outcome(total.passed + outcome.passed, total.flaky + outcome.flaky, outcome.failure)
+        if total.failure:
+            break
+    return total
+
+
 class _Batch:
     def __init__(
         self,

@@ -27,6 +27,8 @@ class Result(NamedTuple):
     """None when the output holds no summary from a test runner that Padwork knows."""
     pictures: tuple[str, ...] = ()
     """The pictures that the check took, as names of files in `.padwork/state/pictures/`."""
+    shared: bool = False
+    """The command did not run itself: its tests passed among others. `remember` does not keep this."""
 
     @property
     def passed(self) -> bool:

@@ -1,5 +1,6 @@
 """`pad check --base REF`: the gate for a pull request. It needs only the repository, so it works in a fresh clone."""
 
+from padwork.checkout.batch import Outcome, run_each_alone
 from padwork.checkout.snapshot import Snapshot
 from padwork.checkout.trees import Trees
 from padwork.checkout.working_files import Checked, WorkingFiles
@@ -42,7 +43,7 @@ def gate(store: Store, ref: str, task_id: str = "") -> Reply:
     now = files.snapshot()
     guards = guards_for(store, plan, tasks)
     checked = files.check(now, [check for task in tasks for check in task.own_checks], guards)
-    reply = guards_reply(plan, guards, checked.outcome)
+    reply = guards_reply(plan, guards, _confirmed(checked.outcome, files))
     lines = [f"Ended on purpose: {code_span(guard.command)}" for guard in ended] + tampering + [reply.text]
     passed = reply.ok and not tampering
     data = reply.data | {"passed": passed, "tampering": tampering, "proof": None, "flags": []}
@@ -51,6 +52,15 @@ def gate(store: Store, ref: str, task_id: str = "") -> Reply:
         lines += _evidence_lines(tasks[0], found)
         data |= {"proof": found.proof.kind, "flags": [flag._asdict() for flag in found.flags]}
     return Reply("\n".join([*lines, "The gate is passed." if passed else "The gate is not passed."]), data, ok=passed)
+
+
+def _confirmed(outcome: Outcome, files: WorkingFiles) -> Outcome:
+    """Run alone each guard that has passed only in a shared run, since `pad verify` will after the merge."""
+    shared = [result.command for result in outcome.passed if result.shared]
+    if outcome.failure or not shared:
+        return outcome
+    alone = run_each_alone(shared, files.runner())
+    return outcome._replace(flaky=outcome.flaky + alone.flaky, failure=alone.failure)
 
 
 def _commits(trees: Trees, ref: str) -> tuple[str, str]:

@@ -157,7 +157,9 @@ class Cycles:
         elif unmet:
             faults.append(f'No work has been accepted for "{unmet[-1].first_words}".')
         guards = in_force(self._run.guards(plan))
-        outcome = self._lander.check_tip([*guards, *plan.criteria()[1]])
+        commands = list(dict.fromkeys([*guards, *plan.criteria()[1]]))
+        check = self._lander.check_tip if faults else self._lander.verify_tip
+        outcome = check(commands)
         remember(self._journal, self._run.branch.tip, outcome.passed)
         note_test_counts(self._journal, outcome.passed, accepted=False)
         if failure := outcome.failure:

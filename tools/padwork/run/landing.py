@@ -4,8 +4,9 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from padwork.checkout.batch import Outcome, run_checks
+from padwork.checkout.batch import Outcome, run_checks, run_each_alone
 from padwork.checkout.branches import Conflict, merged_tree, tree_of
+from padwork.checkout.checks import Runner
 from padwork.checkout.committer import HookRefused
 from padwork.checkout.diff import changed_files
 from padwork.checkout.findings import Flag, FlagKind
@@ -54,10 +55,12 @@ class Lander:
             return _NOTHING_RAN
         seconds = {command: result.seconds for command, result in self._at_tip.items()}
         fastest_first = sorted(commands, key=lambda command: seconds.get(command, 0))
+        return self._on_clean_copy(commit, lambda runner: run_checks([], fastest_first, runner))
 
+    def _on_clean_copy(self, commit: str, run: Callable[[Runner], Outcome]) -> Outcome:
         def run_all() -> Outcome:
             self._worktree.rebuild(commit)
-            return run_checks([], fastest_first, self._worktree.runner())
+            return run(self._worktree.runner())
 
         try:
             return self._worktree.crowd.run(run_all, lambda outcome: bool(outcome.failure))
@@ -68,6 +71,15 @@ class Lander:
         """Check the branch as it stands. What has passed there is not run again."""
         tip = self._run.branch.tip
         outcome = self.check(tip, [command for command in commands if command not in self._at_tip])
+        self._at_tip |= {result.command: result for result in outcome.passed}
+        return outcome
+
+    def verify_tip(self, commands: Sequence[str]) -> Outcome:
+        """Check the branch as `pad verify` would: if any guard has passed only in a shared run, run each alone."""
+        outcome = self.check_tip(commands)
+        if outcome.failure or not any(self._at_tip[command].shared for command in commands):
+            return outcome
+        outcome = self._on_clean_copy(self._run.branch.tip, lambda runner: run_each_alone(commands, runner))
         self._at_tip |= {result.command: result for result in outcome.passed}
         return outcome
 

@@ -92,7 +92,7 @@ class Family:
             if found := report.vouch_for(self._waiting[name]):
                 tally, seconds = found
                 del self._waiting[name]
-                yield Result(name, 0, seconds, f"Its tests passed within {run}.", tally)
+                yield Result(name, 0, seconds, f"Its tests passed within {run}.", tally, shared=True)
 
     def _narrow(self, tried: int, failure: Result) -> None:
         if failure.code == TIMED_OUT or failure.could_not_run:
