@@ -131,3 +131,12 @@ def test_a_new_nested_repository_lands_as_plain_files(night, repo):
     night.script("executor", MAKES_ITS_FILE + "git init -q web; git init -q web/inner; touch web/a web/inner/b")
     night.work()
     assert night.files() == {"T1.txt", "web/a", "web/inner/b"}
+
+
+def test_a_recorded_request_that_holds_an_encoded_secret_does_not_land(night, repo, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "dummy/0a1b2c3d4e5f6+")
+    night.tasks(2)
+    night.settings(max_attempts=1)
+    night.script("executor", MAKES_ITS_FILE + "echo '/orders?token=dummy%2F0a1b2c3d4e5f6%2B' > cassette", "T1")
+    night.script("executor", MAKES_ITS_FILE + 'echo "Basic $(printf me:$SHOP_TOKEN | base64)" > headers', "T2")
+    assert night.work(code=1)["landed"] == {}

@@ -1,9 +1,13 @@
+import html
 import json
+from urllib.parse import quote, quote_plus
 
 import pytest
 
 from padwork.workspace.project import Project
 from padwork.workspace.secrets import HIDDEN, redact, without_keys
+from tests.model_server import ModelServer
+from tests.rig import need
 
 KEY = "dummy0a1b2c3d4e5f6"
 
@@ -32,6 +36,38 @@ def test_a_secret_in_any_env_file_is_hidden_from_the_moment_it_is_there(repo, na
 def test_a_secret_looking_value_is_hidden(repo, monkeypatch, name, value, secret):
     monkeypatch.setenv(name, value)
     assert redact(f"saw {secret} there") == f"saw {HIDDEN} there"
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        quote,
+        quote_plus,
+        lambda text: quote(text, safe="!'()*"),  # JavaScript's encodeURIComponent
+        lambda text: quote(text, safe="").replace("%2F", "%2f"),
+        lambda text: json.dumps(text)[1:-1].replace("/", "\\/"),  # PHP
+        lambda text: json.dumps(text, ensure_ascii=False)[1:-1].replace("&", "\\u0026"),  # Go
+        lambda text: repr(text)[1:-1],
+        html.escape,
+    ],
+)
+def test_a_secret_is_hidden_as_ordinary_tools_print_it(repo, monkeypatch, spell):
+    secret = """k3y/+= &'"!\\é😀%41dummy"""
+    monkeypatch.setenv("DB_PASSWORD", secret)
+    assert redact(f"saw {spell(secret)} there") == f"saw {HIDDEN} there"
+
+
+@pytest.mark.parametrize(("login", "is_hidden"), [(f"{KEY}:", True), ("app:tiger", True), ("app:public", False)])
+def test_a_login_is_hidden_as_curl_prints_it(repo, login, is_hidden):
+    need("curl")
+    repo.write(".env", f"STRIPE_KEY={KEY}\nDATABASE_URL=postgres://app:tiger@127.0.0.1/db\n")
+    with ModelServer() as server:
+        repo.write("call.sh", f"curl -sv -u {login} {server.env['OPENAI_BASE_URL']}/models; echo Basic arithmetic")
+        repo.pad("add", "Call it", "--check", "sh call.sh; false")
+        repo.pad("start")
+        said = repo.pad("submit", code=1).output
+    assert "Authorization: Basic" in said and "Basic arithmetic" in said
+    assert (f"Authorization: Basic {HIDDEN}" in said) is is_hidden
 
 
 @pytest.mark.parametrize(

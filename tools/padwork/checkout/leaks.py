@@ -6,7 +6,7 @@ from pathlib import Path
 
 from padwork.workspace.env_files import find_env_files, is_template
 from padwork.workspace.git import git
-from padwork.workspace.secrets import known_secrets
+from padwork.workspace.secrets import secrets_shown
 
 
 class Leaks:
@@ -20,20 +20,19 @@ class Leaks:
 
         What the user has already committed in a file is no task's fault.
         """
-        secrets = known_secrets()
         leaking = []
         for path in paths:
             text = _text_of(top / path)
-            found = self._found_in(f"{path}\n{text}", secrets)
-            if found and found - self._found_in(self._text_at(base, path), secrets):
+            found = self._found_in(f"{path}\n{text}")
+            if found and found - self._found_in(self._text_at(base, path)):
                 leaking.append(path)
         return leaking
 
-    def _found_in(self, text: str, secrets: set[str]) -> set[str | frozenset[str]]:
+    def _found_in(self, text: str) -> set[str | frozenset[str]]:
         """Return the secrets that the text holds, and the `.env` files whose every setting it holds."""
         lines = _settings_in(text) if self._private_settings else frozenset()
         copied = [settings for settings in self._private_settings if settings <= lines]
-        return {*copied, *(secret for secret in secrets if secret in text)}
+        return {*copied, *secrets_shown(text)}
 
     def _text_at(self, commit: str, path: str) -> str:
         return git(self._root, "cat-file", "blob", f"{commit}:{path}", ok=(0, 128))

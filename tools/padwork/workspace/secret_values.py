@@ -1,8 +1,9 @@
-"""Telling a secret from a setting, by a variable's name and value."""
+"""Telling a secret from a setting, by a variable's name and value, and finding a secret in a text."""
 
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 _SHORTEST = 8  # hiding a value such as "x" would only mangle the text
@@ -29,6 +30,20 @@ _WORD = re.compile(r"[^\W\d_]{1,20}")
 _PHRASE = re.compile(r"[^\W\d]++(?:[-. :@][^\W\d]*+)*+")
 _LOGIN = re.compile(r"://(?P<user>[^\s/:@]*+):(?P<password>[^\s/]+)@")
 _QUERY_SECRET = re.compile(r"[?&;](?:password|pwd|token|secret|api_?key)=([^\s&;]+)", re.IGNORECASE)
+# These two are compiled only when a secret is known.
+_NEVER_ESCAPED = r"[A-Za-z0-9_.-]+"
+_BASIC_LOGIN = r"asic ++([A-Za-z0-9+/]{8,}+={0,2})"  # after "Basic" or "basic"
+_OTHER_SPELLINGS = {
+    "&": ["&amp;"],
+    "<": ["&lt;"],
+    ">": ["&gt;"],
+    '"': ["&quot;", "&#34;"],
+    "'": ["&#x27;", "&#39;"],
+    " ": ["+"],
+    "\n": [r"\n"],
+    "\r": [r"\r"],
+    "\t": [r"\t"],
+}
 
 
 def is_model_key(name: str) -> bool:
@@ -58,6 +73,46 @@ def looks_random(value: str) -> bool:
 def is_phrase(value: str) -> bool:
     """Whether it is only words, as "dev-secret-key" is."""
     return bool(_PHRASE.fullmatch(value))
+
+
+def hide(secret: str, text: str, stand_in: str) -> str:
+    """Replace the secret, as it is and as URLs, JSON, HTML and string literals write it."""
+    plain = max(re.findall(_NEVER_ESCAPED, secret), key=len, default="")
+    if plain == secret:
+        return text.replace(secret, stand_in)
+    if plain not in text:
+        return text
+    return _spellings(secret).sub(stand_in, text)
+
+
+@lru_cache(maxsize=64)
+def _spellings(secret: str) -> re.Pattern[str]:
+    """Encoders differ in which characters they escape, so each may be escaped or not."""
+    return re.compile("".join(map(_spellings_of_character, secret)))
+
+
+def _spellings_of_character(character: str) -> str:
+    if re.fullmatch(_NEVER_ESCAPED, character):
+        return re.escape(character)
+    in_url = "%" + character.encode(errors="surrogatepass").hex("%")
+    in_json = r"\\u" + character.encode("utf-16-be", "surrogatepass").hex(" ", 2).replace(" ", r"\\u")
+    literal = [*_OTHER_SPELLINGS.get(character, ()), f"\\{character}", character]
+    return f"(?:(?i:{in_url}|{in_json})|{'|'.join(map(re.escape, literal))})"
+
+
+def logins_with(secrets: set[str], text: str) -> set[str]:
+    """Return the base64 of each HTTP Basic login in the text that holds one of the secrets."""
+    logins = set()
+    for encoded in re.findall(_BASIC_LOGIN, text):
+        import binascii
+
+        try:
+            login = binascii.a2b_base64(f"{encoded}==").decode(errors="replace")
+        except binascii.Error:  # an ordinary word
+            continue
+        if any(secret in f"{login}@" for secret in secrets):  # a short password is known only as `user:password@`
+            logins.add(encoded)
+    return logins
 
 
 def _url_passwords(value: str) -> Iterator[str]:

@@ -3,7 +3,6 @@
 Nothing has to be called first. Each call looks at the environment and at the `.env*` files as they are at that moment.
 """
 
-import json
 import os
 import re
 import threading
@@ -16,7 +15,7 @@ from pathlib import Path
 
 from padwork.workspace.env_files import find_env_files, is_template, read_env_file
 from padwork.workspace.files import project_root
-from padwork.workspace.secret_values import is_model_key, is_phrase, looks_random, secrets_in
+from padwork.workspace.secret_values import hide, is_model_key, is_phrase, logins_with, looks_random, secrets_in
 
 HIDDEN = "[key hidden]"
 _URL_PASSWORD = re.compile(r"(?P<start>://[^\s/:@]{0,200}+:)(?P<password>[^\s/@]{1,500}+)(?=@)")
@@ -72,9 +71,19 @@ def redact(text: str) -> str:
     """Return the text with each known secret hidden, and each random-looking password in a URL."""
     if not text:
         return text
-    for spelling in _spellings(frozenset(known_secrets())):
-        text = text.replace(spelling, HIDDEN)
+    secrets = known_secrets()
+    for secret in sorted(secrets, key=len, reverse=True):  # one may hold another
+        text = hide(secret, text, HIDDEN)
+    if secrets:
+        for login in logins_with(secrets, text):
+            text = text.replace(login, HIDDEN)
     return _URL_PASSWORD.sub(_hide_password, text)
+
+
+def secrets_shown(text: str) -> set[str]:
+    """Return the known secrets that the text holds in any spelling, and the encoded logins that hold one."""
+    secrets = known_secrets()
+    return {secret for secret in secrets if hide(secret, text, "") != text} | logins_with(secrets, text)
 
 
 def without_keys(env: Mapping[str, str]) -> dict[str, str]:
@@ -95,17 +104,6 @@ def _roots() -> set[Path]:
 @lru_cache(maxsize=64)
 def _secrets_among(variables: tuple[tuple[str, str], ...]) -> frozenset[str]:
     return frozenset(secret for name, value in variables for secret in secrets_in(name, value))
-
-
-@lru_cache(maxsize=4)
-def _spellings(secrets: frozenset[str]) -> list[str]:
-    """Return each secret as it is, and as JSON and HTML write it. The longest come first: one may hold another."""
-    spellings = set(secrets)
-    for secret in secrets:
-        spellings.add(json.dumps(secret)[1:-1])
-        spellings.add(json.dumps(secret, ensure_ascii=False)[1:-1])
-        spellings.add(secret.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
-    return sorted(spellings, key=len, reverse=True)
 
 
 def _hide_password(found: re.Match[str]) -> str:
