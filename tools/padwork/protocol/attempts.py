@@ -218,3 +218,8 @@ def prune(journal: Journal, trees: Trees, on_the_board: Collection[str]) -> None
             journal.sql("DELETE FROM attempts WHERE task = ?", task_id)
     journal.write(_LAST_KEPT, None)
     keeping.prune(trees, [tree for row in journal.sql("SELECT before, after FROM attempts") for tree in row])
+
+
+def all_attempts_of(journal: Journal, task_id: str) -> list[Attempt]:
+    """Return the task's attempts, oldest first, with those that were withdrawn."""
+    return _select(journal, "task = ?", task_id)
