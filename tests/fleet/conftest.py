@@ -1,6 +1,7 @@
 import pytest
 
 from tests.fleet.services import CURSOR_KEY, GITHUB_KEY, Services
+from tests.fleet.simulated.slack import CHANNEL, LISTED
 
 
 @pytest.fixture
@@ -8,6 +9,12 @@ def world():
     services = Services()
     yield services
     services.close()
+
+
+@pytest.fixture
+def slack(world):
+    world.settings = world.settings._replace(slack_channel=CHANNEL, slack_users=(LISTED,))
+    return world.slack
 
 
 @pytest.fixture

@@ -74,6 +74,7 @@ class Services:
         self.github = SimulatedGitHub()
         self.cursor = SimulatedCursor(self.github)
         self.slack = SimulatedSlack()
+        self.slack_key = SLACK_KEY
         self.use_schema = True
         self.role = "Work on the ticket."
         self.settings = FleetSettings(repository="demo/shop", project="demo/1")
@@ -94,7 +95,7 @@ class Services:
         left = [fault] * times
         self.fault = lambda request: left.pop() if left and request.name == name else None
 
-    def run_tick(self, after_request=lambda: None, **settings):
+    def run_tick(self, after_request=lambda: None, dry_run=False, **settings):
         """A tick, with no process or project around it. `after_request` may kill it or hold it up."""
 
         def hook(response):
@@ -112,9 +113,9 @@ class Services:
             settings = self.settings._replace(**settings)
             slack = None
             if settings.slack_channel:
-                slack = _WatchedSlack(SLACK_KEY, f"{self.url}/api", settings.slack_channel, 30, self.sleeps.append)
+                slack = _WatchedSlack(self.slack_key, f"{self.url}/api", settings.slack_channel, 30, self.sleeps.append)
                 slack.after_request = after_request
-            return tick(*both, settings, self.role, slack=slack)
+            return tick(*both, settings, self.role, slack=slack, dry_run=dry_run)
 
     def tick(self, **settings):
         """The lines of a tick that met no problem."""
@@ -152,7 +153,7 @@ class Services:
 
     def answer(self, request, query, key):
         if request.to_slack:
-            if key != f"Bearer {SLACK_KEY}":
+            if key != f"Bearer {self.slack_key}":
                 return 200, {"ok": False, "error": "invalid_auth"}
             return 200, self.slack.handle(request.name, query | request.body)
         if key != f"Bearer {GITHUB_KEY if request.to_github else CURSOR_KEY}":

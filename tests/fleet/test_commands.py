@@ -20,7 +20,7 @@ def operations():
 
 def test_every_operation_fits_githubs_schema():
     need(SCHEMA)
-    assert [checked(source)[1] for source in operations()] == [[], [], [], []]
+    assert [checked(source)[1] for source in operations()] == [[]] * 5
 
 
 def test_no_operation_merges():

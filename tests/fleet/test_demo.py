@@ -50,6 +50,7 @@ def story(world):
     github.check(pull, "SUCCESS")
     github.base += 1
     then("The worker pushes a fix, and main moves on. The fleet never merges.")
+    github.clock = 39  # the story shows the time of the merge, which should not depend on how often ticks write
     github.merge(pull)
     then("You merge, which closes the issue.")
     lines.append("\nThe simulated board now:")

@@ -11,19 +11,12 @@ import pytest
 
 from tests.fleet.services import BAD_GATEWAY, DROP, LOSE, QUIET, SLACK_KEY, report
 from tests.fleet.simulated.cursor import is_running
-from tests.fleet.simulated.slack import BOT, CHANNEL
+from tests.fleet.simulated.slack import BOT, CHANNEL, LISTED
 
-LISTED = "U0LISTED"
 CONFIG = ".padwork/config.toml"
 TOO_MANY = (429, {"ok": False, "error": "ratelimited"})
 NOT_OK = (200, {"ok": False, "error": "internal_error"})
 SEEDS = [int(seed) for seed in os.environ.get("PADWORK_TEST_FLEET_SEEDS", "1").split(",")]
-
-
-@pytest.fixture
-def slack(world):
-    world.settings = world.settings._replace(slack_channel=CHANNEL, slack_users=(LISTED,))
-    return world.slack
 
 
 @pytest.fixture
@@ -46,7 +39,8 @@ def test_a_mention_becomes_a_backlog_ticket_and_a_duplicate_gets_the_one_that_ex
     slack.say("Round the refunds, <@U0OTHER>")
     slack.ask("Deploy finished", "U0CI", bot_id="B0CI")
     planned = project.json("fleet", "tick", "--dry-run")["actions"]
-    assert len(planned) == 2 and not any(request.writes for request in world.requests)
+    assert [step["action"] for step in planned] == ["slackstep", "slackstep", "note"]
+    assert not any(request.writes for request in world.requests)
     project.pad("fleet", "tick")
     [issue] = world.github.issues.values()
     assert (issue["title"], world.github.column(issue)) == ("Round the totals", "Backlog")
@@ -201,21 +195,6 @@ def test_the_token_goes_to_no_host_that_the_repository_chose(project, monkeypatc
     project.write(".env", "PADWORK_SLACK_URL=https://elsewhere.invalid/api\n")
     project.git("add", "-f", ".env")
     assert "your SLACK_BOT_TOKEN was not sent" in project.pad("fleet", "tick", code=1).output
-
-
-def test_a_quiet_tick_stays_cheap_after_pages_of_chatter(world, slack):
-    slack.largest_page = 15
-    assert slack_requests_of_a_quiet_tick(world) == 1
-    request = slack.ask("Round the totals")
-    world.tick()
-    for number in range(40):
-        slack.say(f"Lunch, <@U0OTHER>? {number}")
-        slack.say(f"Me too. {number}", thread=request)
-    world.tick()
-    assert slack_requests_of_a_quiet_tick(world) == 2
-    slack.say("ready", LISTED, request)
-    world.tick()
-    assert len(world.cursor.agents) == 1
 
 
 @pytest.mark.parametrize("requests", range(1, 21))

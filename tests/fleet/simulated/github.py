@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import count
 from typing import Any
 
 from padwork.fleet.block import MAX_BODY
@@ -37,6 +38,8 @@ class SimulatedGitHub:
         self.issues: dict[int, Json] = {}
         self.pulls: list[Json] = []
         self.cards: list[Json] = []
+        self.labels: dict[str, Json] = {}
+        self._label_ids = count()
         self.access = {VIEWER: "ADMIN"}
         self.base = 0
         self.clock = 0
@@ -50,6 +53,7 @@ class SimulatedGitHub:
             "defaultBranchRef": {"name": "main"},
             "issue": lambda number: _found(self.issues.get(number)),
             "issues": self._issues,
+            "label": lambda name: self.labels.get(name),
             "pullRequests": self._pulls_of,
             "collaborators": self._collaborators,
         }
@@ -74,6 +78,9 @@ class SimulatedGitHub:
             ),
             "addProjectV2ItemById": lambda input: {"item": self._card(self.nodes[input["contentId"]])},
             "updateProjectV2ItemFieldValue": self._move,
+            "createLabel": lambda input: self._create_label(input["name"], input["description"]),
+            "updateLabel": lambda input: self._describe(self._label(input["id"]), input["description"]),
+            "deleteLabel": lambda input: self.labels.pop(self._label(input["id"])["name"]),
             "updateProjectV2Field": self._set_options,
         }
 
@@ -83,6 +90,7 @@ class SimulatedGitHub:
         issue = self._numbered("Issue", "issues", body, title=title, stateReason=None, _cards=[], _blockers=[])
         issue.update(author=_actor(author), viewerDidAuthor=author == VIEWER, editor=None, lastEditedAt=None)
         issue.update(timelineItems={"nodes": []}, closedAt=None, _changed=self._now(), _closed_by=[])
+        issue["createdAt"] = issue["_changed"]
         issue["closedByPullRequestsReferences"] = lambda **paging: page(issue["_closed_by"], **paging)
         issue["projectItems"] = lambda **paging: page(issue["_cards"], **paging)
         issue["blockedBy"] = lambda **paging: page(issue["_blockers"], **paging)
@@ -193,6 +201,21 @@ class SimulatedGitHub:
             self.rename(self.nodes[id], title)
         return self.edit(self.nodes[id], body)
 
+    def _create_label(self, name: str, description: str) -> Json:
+        if name in self.labels or len(name) > 50:
+            raise ApiError("UNPROCESSABLE", "Name has already been taken, or is too long")
+        self.labels[name] = self._describe({"id": f"Label{next(self._label_ids)}", "name": name}, description)
+        return {}
+
+    def _label(self, label_id: str) -> Json:
+        return _found(next((label for label in self.labels.values() if label["id"] == label_id), None))
+
+    def _describe(self, label: Json, description: str) -> Json:
+        if len(description) > 100:
+            raise ApiError("UNPROCESSABLE", "Description is too long (maximum is 100 characters)")
+        label["description"] = description
+        return label
+
     def _unblock(self, issue_id: str, blocker_id: str) -> Json:
         issue = self.nodes[issue_id]
         issue["_blockers"] = [other for other in issue["_blockers"] if other["id"] != blocker_id]
@@ -238,6 +261,8 @@ class SimulatedGitHub:
         texts = ((issue, " ".join(issue[field] for field in fields).lower()) for issue in self.issues.values())
         found = [issue for issue, text in texts if all(word in text for word in words)]
         found = [issue for issue in found if issue["number"] <= self.indexed_up_to]
+        for day in re.findall(r"created:>=(\S+)", query):
+            found = [issue for issue in found if issue["createdAt"] >= day]
         return page(found[::-1] if "sort:created-desc" in query else found, **paging)
 
     def _pulls_of(self, headRefName: str, **paging: Any) -> Json:

@@ -4,12 +4,14 @@ import re
 
 CHANNEL = "C0SHOP"
 BOT = "U0BOT"
+LISTED = "U0LISTED"
 
 
 class SimulatedSlack:
     def __init__(self):
         self.messages = []
         self.largest_page = 999
+        self.bot = BOT
         self._clock = 0
 
     # What people and other bots do.
@@ -44,7 +46,7 @@ class SimulatedSlack:
 
     def handle(self, method, arguments):
         if method == "auth.test":
-            return {"ok": True, "user_id": BOT, "bot_id": "B0BOT"}
+            return {"ok": True, "user_id": self.bot, "bot_id": "B0BOT"}
         if arguments["channel"] != CHANNEL:
             return {"ok": False, "error": "channel_not_found"}
         if method == "conversations.history":
@@ -57,7 +59,7 @@ class SimulatedSlack:
             return self._page([parent, *later], arguments)
         if method == "chat.postMessage" and parent:
             text = re.sub(r"https?://\S+", r"<\g<0>>", arguments["text"])  # Slack marks up each address
-            return {"ok": True, "ts": self.say(text, BOT, parent, bot_id="B0BOT")["ts"]}
+            return {"ok": True, "ts": self.say(text, self.bot, parent, bot_id="B0BOT")["ts"]}
         return {"ok": False, "error": "thread_not_found"}
 
     def _page(self, messages, arguments):

@@ -69,8 +69,19 @@ class SlackStep(NamedTuple):
     text: str
 
 
+class Note(NamedTuple):
+    """A line about the tick as a whole."""
+
+    text: str
+    is_book_keeping: bool = False
+
+
 TicketAction = Save | Move | Launch | Nudge | CatchUp | UpdateBranch | Stop | Say | File | Link
-Action = TicketAction | SlackStep
+Action = TicketAction | SlackStep | Note
+
+
+def is_book_keeping(action: Action) -> bool:
+    return isinstance(action, Save) or (isinstance(action, Note) and action.is_book_keeping)
 
 
 def describe(action: Action) -> str:
@@ -96,5 +107,5 @@ def describe(action: Action) -> str:
             return f"file in Backlog, unless it is a duplicate: {title!r}"
         case Link(pull, lines):
             return f"add to the description of {pull.url}: {', '.join(lines)}"
-        case SlackStep(text):
+        case SlackStep(text) | Note(text):
             return text

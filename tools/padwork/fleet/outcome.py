@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from padwork.fleet.actions import Action, Save, describe
+from padwork.fleet.actions import Action, describe, is_book_keeping
 from padwork.fleet.service import Unavailable, expected_shapes
 from padwork.workspace.errors import PadError
 
@@ -17,7 +17,7 @@ class TickOutcome:
 
     def lines(self) -> list[str]:
         """Return a line for each action and problem, less the book-keeping unless that is all there was."""
-        shown = [(number, action) for number, action in self.actions if not isinstance(action, Save)] or self.actions
+        shown = [(number, action) for number, action in self.actions if not is_book_keeping(action)] or self.actions
         entries = [(number, describe(action)) for number, action in shown]
         entries += [(number, str(error)) for number, error in self.problems]
         return [f"#{number} {text}" if number else text for number, text in entries] or ["Nothing to do."]

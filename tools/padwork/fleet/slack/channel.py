@@ -5,14 +5,18 @@ bookmark only saves reading, so a tick may end at any point.
 """
 
 import re
-from itertools import islice
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from typing import NamedTuple
 
 from padwork.fleet.feedback import quoted
 from padwork.fleet.github import GitHub
 from padwork.fleet.intake import MAX_TEXT, file_ticket
 from padwork.fleet.marks import key_of
 from padwork.fleet.outcome import TickOutcome
-from padwork.fleet.slack.client import LARGEST_PAGE, Slack, SlackMessage, moment
+from padwork.fleet.slack.bookmark import Bookmark
+from padwork.fleet.slack.client import Slack, SlackMessage, moment
 from padwork.fleet.slack.desk import Desk
 from padwork.fleet.slack.follow import READY, follow
 from padwork.fleet.slack.text import from_slack, mentioned_users
@@ -22,7 +26,8 @@ from padwork.workspace.settings import FleetSettings
 from padwork.workspace.text import clip, one_line
 
 MAX_REQUESTS = 50  # in one tick, since GitHub limits how fast issues are made
-_PAGE = 200
+_INSTANT = Decimal("0.000001")  # the least by which two timestamps differ
+_ISSUE_LINK = re.compile(r"https?://\S+/issues/\d+")
 _TITLE_BYTES = 200
 _TOO_LONG = "That is too long for a ticket. Shorten the message, and I will file it."
 _NO_WORDS = "Say what you want in the message that mentions me, and I will file it as a ticket."
@@ -43,14 +48,12 @@ def serve_channel(github: GitHub, slack: Slack, settings: FleetSettings, outcome
 
 
 def _known_threads(desk: Desk) -> dict[Ticket, SlackThread]:
-    """Return the tickets whose threads are followed, and the latest that has a thread."""
-    github = desk.github
-    words = [TAG, desk.slack.channel]
-    found = [
-        *github.search([*words, "following"], "in:body"),
-        *islice(github.search(words, "in:body sort:created-desc", page_size=10), 10),
-        *github.recently_changed(),  # which the search may not have indexed yet
-    ]
+    """Return the tickets whose threads are followed, and those that a search may not have indexed yet."""
+    following = desk.github.search([TAG, desk.slack.channel, "following"], "in:body")
+    return _threads_of(desk, [*following, *desk.github.recently_changed()])
+
+
+def _threads_of(desk: Desk, found: Iterable[Ticket]) -> dict[Ticket, SlackThread]:
     tickets = {ticket.number: ticket for ticket in found}
     threads = {ticket: thread_of(ticket) for _, ticket in sorted(tickets.items())}
     return {ticket: thread for ticket, thread in threads.items() if thread and thread.channel == desk.slack.channel}
@@ -61,89 +64,88 @@ def _needs_a_look(ticket: Ticket, thread: SlackThread) -> bool:
     return thread.state == "following" or was_reopened
 
 
+class _Unread(NamedTuple):
+    messages: list[SlackMessage]
+    """Those written or edited since the bookmark, oldest change first."""
+    read_to: str
+    """Nothing that had happened by then was missed."""
+    is_piling_up: bool
+    """They fill half a page, so a later tick might need a second request to reach the bookmark."""
+
+
 def _take_requests(desk: Desk, threads: dict[Ticket, SlackThread]) -> None:
-    """File the channel's new requests, and note on the newest ticket how far the channel has been dealt with."""
-    bookmark = max((thread.channel_read_to for thread in threads.values()), key=moment, default="0")
-    messages, is_worth_a_bookmark = _changed_since(desk.slack, bookmark)
-    filed = {thread.ts for thread in threads.values()}
-    new_tickets, left_over = _take_each(desk, [message for message in messages if message.ts not in filed])
-    tickets = [*threads, *new_tickets]
-    dealt_with = _before(left_over, messages)
-    if tickets and dealt_with and is_worth_a_bookmark:
-        newest = max(tickets, key=lambda ticket: ticket.number)
-        desk.remember(newest, channel_read_to=dealt_with[-1].changed_at)
+    """File the channel's new requests, and move the bookmark if that will save a request."""
+    bookmark = Bookmark(desk)
+    unread = _read_since(desk.slack, bookmark.read_to or "0")
+    requests = [message for message in unread.messages if _is_request(desk, message)]
+    left_over = _take_each(desk, _without_tickets(desk, requests, threads))
+    if left_over:
+        # By when it was written, however lately it was edited: the next tick must page back as far as that.
+        oldest = min(moment(message.ts) for message in left_over)
+        bookmark.move(str(min(oldest - _INSTANT, moment(unread.read_to))))
+    elif requests or unread.is_piling_up or not bookmark.read_to:
+        bookmark.move(unread.read_to)
 
 
-def _take_each(desk: Desk, messages: list[SlackMessage]) -> tuple[list[Ticket], list[SlackMessage]]:
-    """Return the tickets of the requests among the messages, and the requests that failed or were too many."""
-    tickets: list[Ticket] = []
-    left_over = []
-    for message in messages:
-        if not _is_request(desk, message):
-            continue
-        left_over.append(message)
-        if len(tickets) == MAX_REQUESTS:
-            continue
-        with desk.outcome.alone(None):
-            ticket = _take(desk, message)
-            if ticket:
-                tickets.append(ticket)
-            left_over.pop()  # not reached if the request failed
-    return tickets, left_over
-
-
-def _before(left_over: list[SlackMessage], messages: list[SlackMessage]) -> list[SlackMessage]:
-    """Return the messages that last changed before any of the left-over requests was written."""
-    if not left_over:
-        return messages
-    # By when it was written, however lately it was edited: the next tick must page back as far as that.
-    oldest = min(moment(message.ts) for message in left_over)
-    return [message for message in messages if moment(message.changed_at) < oldest]
-
-
-def _changed_since(slack: Slack, bookmark: str) -> tuple[list[SlackMessage], bool]:
-    """Return the messages written or edited since the bookmark, oldest change first.
-
-    Say too whether they would cost more than one request to read again, which makes it worth moving the bookmark.
-    """
-    is_first_look = bookmark == "0"
-    messages: list[SlackMessage] = []
-    pages = 0
-    for page in slack.history(LARGEST_PAGE if is_first_look else _PAGE):
-        pages += 1
-        messages += page
-        if page and moment(page[-1].ts) <= moment(bookmark):
+def _read_since(slack: Slack, since: str) -> _Unread:
+    pages = []
+    for page in slack.history():
+        pages.append(page)
+        if page.messages and moment(page.messages[-1].ts) <= moment(since):
             break
-        if is_first_look and len(messages) >= LARGEST_PAGE:
-            break
-    changed = [message for message in messages if moment(message.changed_at) > moment(bookmark)]
+    changed = [message for page in pages for message in page.messages if moment(message.changed_at) > moment(since)]
     changed.sort(key=lambda message: moment(message.changed_at))
-    return changed, pages > 1 or any(map(_may_be_a_request, changed))
-
-
-def _may_be_a_request(message: SlackMessage) -> bool:
-    return message.by_a_person and not message.is_reply and bool(mentioned_users(message.text))
+    # A later page may show an edit that is newer than a message which came too late for the first.
+    read_to = max([since, *(message.changed_at for message in pages[0].messages)], key=moment)
+    return _Unread(changed, read_to, len(changed) * 2 > pages[0].capacity)
 
 
 def _is_request(desk: Desk, message: SlackMessage) -> bool:
-    return _may_be_a_request(message) and desk.slack.bot in mentioned_users(message.text)
+    return message.by_a_person and not message.is_reply and desk.slack.bot in mentioned_users(message.text)
+
+
+def _without_tickets(
+    desk: Desk, requests: list[SlackMessage], threads: dict[Ticket, SlackThread]
+) -> list[SlackMessage]:
+    """Return the requests that no ticket remembers, not even one that ended long ago."""
+    filed = {thread.ts for thread in threads.values()}
+    unknown = [request for request in requests if request.ts not in filed]
+    if not unknown:
+        return []
+    oldest = datetime.fromtimestamp(min(float(request.ts) for request in unknown), UTC)
+    since_then = f"in:body created:>={oldest - timedelta(days=1):%Y-%m-%d}"
+    older_threads = _threads_of(desk, desk.github.search([TAG, desk.slack.channel], since_then))
+    filed = {thread.ts for thread in older_threads.values()}
+    return [request for request in unknown if request.ts not in filed]
+
+
+def _take_each(desk: Desk, requests: list[SlackMessage]) -> list[SlackMessage]:
+    """Deal with the requests, and return those that failed or were too many."""
+    filed = 0
+    left_over = []
+    for request in requests:
+        left_over.append(request)
+        if filed == MAX_REQUESTS:
+            continue
+        with desk.outcome.alone(None):
+            if _take(desk, request):
+                filed += 1
+            left_over.pop()  # not reached if the request failed
+    return left_over
 
 
 def _own_replies(slack: Slack, message: SlackMessage) -> list[SlackMessage]:
     """Return what the bot has said in the message's thread."""
     if not message.has_replies:
         return []
-    replies = []
-    for page in slack.thread(message.ts):
-        replies += [reply for reply in page if reply.user == slack.bot]
-    return replies
+    return [reply for page in slack.thread(message.ts) for reply in page.messages if reply.user == slack.bot]
 
 
 def _take(desk: Desk, message: SlackMessage) -> Ticket | None:
     """Deal with one request, and return its ticket if it has one of its own."""
     slack = desk.slack
     said = _own_replies(slack, message)
-    if any(f"{desk.github.board.repository_url}/issues/" in reply.text for reply in said):
+    if any(_ISSUE_LINK.search(reply.text) for reply in said):
         return None
     text = from_slack(message.text, without_user=slack.bot)
     title = _title(READY.sub("", text))

@@ -1,5 +1,6 @@
 """One Slack channel, through `slack_sdk`."""
 
+import hmac
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -34,6 +35,12 @@ class SlackMessage(NamedTuple):
     has_replies: bool
 
 
+class Page(NamedTuple):
+    messages: list[SlackMessage]
+    capacity: int
+    """How many messages one request gives, as far as this page shows. Slack may give fewer than were asked for."""
+
+
 def moment(ts: str) -> Decimal:
     """Return a timestamp as a number, to compare it."""
     return Decimal(ts)
@@ -53,23 +60,28 @@ class Slack:
             raise PadError(f"`slack_channel` is {channel!r}, which is not a channel's id.", fix, ErrorKind.BAD_SETTING)
         # The SDK's own retries would post a message twice when only the reply was lost, and wait without limit.
         self._client = WebClient(token, base_url=address, timeout=timeout, retry_handlers=[])
+        self._token = token
         self._sleep = sleep
         self._has_posted = False
         self.channel = channel
 
     @cached_property
     def bot(self) -> str:
-        """The bot's own user id. It costs a request."""
+        """The bot's own user id. It costs a request, unless it has been set from the bookmark."""
         return str(self._call(self._client.auth_test)["user_id"])
 
-    def history(self, page_size: int) -> Iterator[list[SlackMessage]]:
-        """Yield pages of the channel's messages, newest first, reading only as far as is consumed."""
-        return self._pages(self._client.conversations_history, limit=page_size)
+    def seal(self, *parts: str) -> str:
+        """Return a checksum of the parts that changes with the token, and tells nothing of it."""
+        return hmac.new(self._token.encode(), repr(parts).encode(), "sha256").hexdigest()[:10]
 
-    def thread(self, ts: str, after: str = "0") -> list[list[SlackMessage]]:
+    def history(self) -> Iterator[Page]:
+        """Yield pages of the channel's messages, newest first, reading only as far as is consumed."""
+        return self._pages(self._client.conversations_history)
+
+    def thread(self, ts: str, after: str = "0") -> list[Page]:
         """Return the pages of a thread: its first message, then the later replies. A deleted thread has none."""
         try:
-            return list(self._pages(self._client.conversations_replies, ts=ts, oldest=after, limit=LARGEST_PAGE))
+            return list(self._pages(self._client.conversations_replies, ts=ts, oldest=after))
         except ServiceRefused as error:
             if error.code == "thread_not_found":
                 return []
@@ -85,12 +97,13 @@ class Slack:
             self._client.chat_postMessage, channel=self.channel, thread_ts=ts, text=to_slack(redact(text)), **plain
         )
 
-    def _pages(self, method: Callable[..., Any], **arguments: object) -> Iterator[list[SlackMessage]]:
+    def _pages(self, method: Callable[..., Any], **arguments: object) -> Iterator[Page]:
         cursor = None
         while True:
-            reply = self._read(method, channel=self.channel, cursor=cursor, **arguments)
-            yield [_message(data) for data in reply["messages"]]
+            reply = self._read(method, channel=self.channel, cursor=cursor, limit=LARGEST_PAGE, **arguments)
+            messages = [_message(data) for data in reply["messages"]]
             cursor = (reply.get("response_metadata") or {}).get("next_cursor")
+            yield Page(messages, len(messages) if cursor else LARGEST_PAGE)
             if not cursor:
                 return
 
@@ -145,7 +158,7 @@ def _message(data: Json) -> SlackMessage:
         ts=data["ts"],
         user=data.get("user") or "",
         text=data.get("text") or "",
-        changed_at=(data.get("edited") or data)["ts"],
+        changed_at=max(data["ts"], (data.get("edited") or data)["ts"], key=moment),
         by_a_person=is_a_persons,
         is_reply=data.get("thread_ts", data["ts"]) != data["ts"],
         has_replies=bool(data.get("reply_count")),

@@ -7,11 +7,12 @@ next one also looks for the step's own trace: the bot's message in the thread, o
 import re
 from collections.abc import Iterator
 
+from padwork.fleet.actions import Note
 from padwork.fleet.block import salvage_block
 from padwork.fleet.feedback import quoted
 from padwork.fleet.intake import placed
 from padwork.fleet.marks import NoticeKind, key_of, notices, relayed_body, relayed_keys
-from padwork.fleet.slack.client import SlackMessage
+from padwork.fleet.slack.client import SlackMessage, moment
 from padwork.fleet.slack.desk import Desk
 from padwork.fleet.slack.text import from_slack
 from padwork.fleet.slack.thread import SlackThread
@@ -32,7 +33,8 @@ def follow(desk: Desk, ticket: Ticket, thread: SlackThread) -> None:
     if not pages:
         desk.remember(ticket, state="deleted")
         return
-    messages = [message for page in pages for message in page]
+    by_ts = {message.ts: message for page in pages for message in page.messages}  # each page may repeat the first
+    messages = [by_ts[ts] for ts in sorted(by_ts, key=moment)]
     visit = _Visit(desk, ticket, thread, messages)
     visit.tell(f"Filed as {ticket.url}", 'A listed person can reply "ready" to start it, and reply here to its worker.')
     for message in messages:
@@ -41,8 +43,11 @@ def follow(desk: Desk, ticket: Ticket, thread: SlackThread) -> None:
     for first_line, rest in visit.news():
         visit.tell(first_line, rest)
     changed = thread.but(done=tuple(visit.done), state="ended" if ticket.closed else "following")
-    if len(pages) > 1:
-        changed = changed.but(replies_after=messages[-1].ts)
+    capacity = pages[0].capacity
+    if len(messages) > max(1, capacity * 3 // 4):
+        changed = changed.but(replies_after=messages[-1 - capacity // 2].ts)
+        said = Note("record how far its thread has been read", is_book_keeping=True)
+        desk.outcome.actions.append((ticket.number, said))
     if changed != thread:
         desk.remember(ticket, done=changed.done, state=changed.state, replies_after=changed.replies_after)
 

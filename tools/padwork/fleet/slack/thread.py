@@ -31,9 +31,7 @@ class SlackThread(Stored):
     done: tuple[Name, ...] = ()
     """The keys of what the thread has been told, and of the replies that have been dealt with."""
     replies_after: Timestamp = "0"
-    """Moves on only when the replies no longer fit one page, so that edits to the latest ones are seen."""
-    channel_read_to: Timestamp = "0"
-    """Every request written or edited up to then has been dealt with. The latest ticket keeps it for the channel."""
+    """Moves on only when the replies near a page's worth, and then leaves the latest half page to see edits."""
 
 
 def thread_of(ticket: Ticket) -> SlackThread | None:
