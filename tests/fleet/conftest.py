@@ -5,8 +5,9 @@ from tests.fleet.simulated.slack import CHANNEL, LISTED
 
 
 @pytest.fixture
-def world():
+def world(monkeypatch):
     services = Services()
+    monkeypatch.setattr("padwork.fleet.lock.time", lambda: services.now)
     yield services
     services.close()
 

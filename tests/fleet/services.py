@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
 
+from padwork.fleet.lock import LEASE
 from padwork.fleet.service import Service
 from padwork.fleet.slack.client import Slack
 from padwork.fleet.tick import tick
@@ -26,6 +27,7 @@ LOSE = "handle the request and lose the reply"
 LIMITED_AS_200 = (200, {"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded for user ID 1."}]})
 SECONDARY_LIMIT = (403, {"message": "You have exceeded a secondary rate limit."})
 TOO_MANY = (429, {"error": {"code": "rate_limit_exceeded", "message": "Too many requests"}})
+FORBIDDEN = (200, {"errors": [{"type": "FORBIDDEN", "message": "Resource not accessible by integration"}]})
 BAD_GATEWAY = (502, "<html>Bad gateway</html>")
 
 
@@ -71,10 +73,9 @@ class _WatchedSlack(Slack):
 
 class Services:
     def __init__(self):
-        self.github = SimulatedGitHub()
-        self.cursor = SimulatedCursor(self.github)
-        self.slack = SimulatedSlack()
+        self.forget()
         self.slack_key = SLACK_KEY
+        self.now = 1_800_000_000
         self.use_schema = True
         self.role = "Work on the ticket."
         self.settings = FleetSettings(repository="demo/shop", project="demo/1")
@@ -86,6 +87,12 @@ class Services:
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
 
+    def forget(self):
+        """Begin with an empty board, account and channel."""
+        self.github = SimulatedGitHub()
+        self.cursor = SimulatedCursor(self.github)
+        self.slack = SimulatedSlack()
+
     def close(self):
         self._server.shutdown()
         self._server.server_close()
@@ -95,16 +102,32 @@ class Services:
         left = [fault] * times
         self.fault = lambda request: left.pop() if left and request.name == name else None
 
-    def run_tick(self, after_request=lambda: None, dry_run=False, **settings):
-        """A tick, with no process or project around it. `after_request` may kill it or hold it up."""
+    def wait_out_lock(self):
+        self.now += LEASE + 1
 
-        def hook(response):
+    def run_tick(self, after_request=lambda: None, dry_run=False, **settings):
+        """A tick, with no process or project around it. `after_request` may hold it up, or kill it by raising."""
+        death = []
+
+        def watch():
+            try:
+                after_request()
+            except BaseException as cause:
+                death.append(cause)
+                raise
+
+        def before(request):
+            if death:  # a killed process cleans nothing up
+                raise death[0]
+
+        def after(response):
             response.read()
-            after_request()
+            watch()
 
         def client(key):
             headers = {"Authorization": f"Bearer {key}"}
-            return httpx2.Client(base_url=self.url, headers=headers, event_hooks={"response": [hook]}, verify=False)
+            hooks = {"request": [before], "response": [after]}
+            return httpx2.Client(base_url=self.url, headers=headers, event_hooks=hooks, verify=False)
 
         with client(GITHUB_KEY) as github, client(CURSOR_KEY) as cursor:
             both = [
@@ -114,7 +137,7 @@ class Services:
             slack = None
             if settings.slack_channel:
                 slack = _WatchedSlack(self.slack_key, f"{self.url}/api", settings.slack_channel, 30, self.sleeps.append)
-                slack.after_request = after_request
+                slack.after_request = watch
             return tick(*both, settings, self.role, slack=slack, dry_run=dry_run)
 
     def tick(self, **settings):

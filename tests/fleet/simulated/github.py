@@ -88,10 +88,11 @@ class SimulatedGitHub:
 
     def open_issue(self, title: str, body: str = "", column: str = Column.READY, author: str = VIEWER) -> Json:
         issue = self._numbered("Issue", "issues", body, title=title, stateReason=None, _cards=[], _blockers=[])
-        issue.update(author=_actor(author), viewerDidAuthor=author == VIEWER, editor=None, lastEditedAt=None)
+        issue.update(author=_actor(author), viewerDidAuthor=author == VIEWER, _edits=[])
         issue.update(timelineItems={"nodes": []}, closedAt=None, _changed=self._now(), _closed_by=[])
         issue["createdAt"] = issue["_changed"]
         issue["closedByPullRequestsReferences"] = lambda **paging: page(issue["_closed_by"], **paging)
+        issue["userContentEdits"] = lambda **paging: page(issue["_edits"][::-1], **paging)
         issue["projectItems"] = lambda **paging: page(issue["_cards"], **paging)
         issue["blockedBy"] = lambda **paging: page(issue["_blockers"], **paging)
         self.issues[issue["number"]] = issue
@@ -102,13 +103,18 @@ class SimulatedGitHub:
     def edit(self, node: Json, body: str, editor: str = VIEWER) -> Json:
         if len(body) > MAX_BODY:
             raise ApiError("UNPROCESSABLE", f"Body is too long (maximum is {MAX_BODY} characters)")
-        if body != node["body"]:
-            node.update(body=body, editor=_actor(editor), lastEditedAt=self._now(), _changed=self._now())
+        if body == node["body"]:
+            return {}
+        if node["__typename"] == "Issue":
+            if not node["_edits"]:  # the first edit also lists the body as it was opened
+                node["_edits"].append({"diff": node["body"], "editor": node["author"], "editedAt": node["createdAt"]})
+            node["_edits"].append({"diff": body, "editor": _actor(editor), "editedAt": self._now()})
+        node.update(body=body, _changed=self._now())
         return {}
 
     def rename(self, issue: Json, title: str, editor: str = VIEWER) -> None:
         event = {"__typename": "RenamedTitleEvent", "actor": _actor(editor), "createdAt": self._now()}
-        issue.update(title=title, timelineItems={"nodes": [event]})
+        issue.update(title=title, timelineItems={"nodes": [*issue["timelineItems"]["nodes"], event]})
 
     def drag(self, issue: Json, column: str) -> None:
         option = next(option["id"] for option in self.options if option["name"] == column)
@@ -199,7 +205,8 @@ class SimulatedGitHub:
     def _update_issue(self, id: str, body: str, title: str = "") -> Json:
         if title and title != self.nodes[id]["title"]:
             self.rename(self.nodes[id], title)
-        return self.edit(self.nodes[id], body)
+        self.edit(self.nodes[id], body)
+        return {"issue": self.nodes[id]}
 
     def _create_label(self, name: str, description: str) -> Json:
         if name in self.labels or len(name) > 50:

@@ -16,6 +16,7 @@ from padwork.fleet.actions import (
 from padwork.fleet.block import FleetBlock, salvage_block, with_block
 from padwork.fleet.conversations import Conversations
 from padwork.fleet.cursor import Cursor
+from padwork.fleet.edits import edit_body
 from padwork.fleet.github import GitHub
 from padwork.fleet.intake import file_ticket
 from padwork.fleet.service import ServiceRefused
@@ -64,13 +65,12 @@ def perform(action: TicketAction, ticket: Ticket, github: GitHub, cursor: Cursor
 
 
 def save(github: GitHub, ticket: Ticket, block: FleetBlock) -> Ticket:
-    """Write the block. GitHub has no conditional write, so the body is read again just before it is replaced."""
+    """Write the block into the body as it is now, unless someone else has changed the block."""
     now = read_again(github, ticket)
     if not now.id or salvage_block(now) != salvage_block(ticket):
         raise Overtaken
-    body = with_block(now.body, block)
-    github.change("EditIssue", id=ticket.id, body=body)
-    return ticket._replace(body=body)
+    saved = edit_body(github, now, lambda body: with_block(body, block))
+    return ticket._replace(body=saved.body)
 
 
 def read_again(github: GitHub, ticket: Ticket) -> Ticket:

@@ -61,6 +61,8 @@ class FleetBlock(Stored):
     """Follow-ups that only asked the worker to merge the base branch."""
     refused_update: Word = ""
     """The head commit that GitHub would not bring up to date itself."""
+    approvals: Count = 0
+    """How often a drag to Ready has approved what the issue's author last wrote."""
     attempt: Count = 0
     run: Word = ""
     """The latest run that has been counted."""

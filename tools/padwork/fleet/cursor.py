@@ -27,11 +27,15 @@ class Cursor:
         self._service = service
         self._board_name = board_name.lower()
         self._unarchived: set[str] = set()
+        self.has_listed_all = True
+        """False if `attempts` read only the newest of the account's agents."""
 
     def attempts(self, repository_id: str) -> dict[int, int]:
         """Return the attempt in play for each ticket that has one. This finds a card that was dragged out."""
         found: dict[int, int] = {}
-        for agent in self._pages("?limit=100&includeArchived=false"):
+        agents = list(self._pages("?limit=100&includeArchived=false"))
+        self.has_listed_all = len(agents) < MAX_PAGES * 100
+        for agent in agents:
             name = re.match(rf"#(\d+) try (\d+) on {re.escape(self._board_name)}:", agent.get("name") or "")
             if not name:
                 continue

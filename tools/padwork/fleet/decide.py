@@ -88,7 +88,10 @@ def tend(seen: TicketFacts, settings: FleetSettings, role: str) -> list[TicketAc
     """Decide for a ticket that has a slot, or is being given one."""
     actions: list[TicketAction] = []
     if seen.ticket.column == Column.READY:
-        if not has_block(seen.ticket):  # first, since a card in progress without a block is a person's own work
+        if seen.ticket.author_wrote_last:  # a revision of ours before the move shows that it came from Ready
+            seen = seen._replace(block=seen.block.but(approvals=seen.block.approvals + 1))
+            actions.append(Save(seen.block))
+        elif not has_block(seen.ticket):  # first, since a card in progress without a block is a person's own work
             actions.append(Save(seen.block))
         actions.append(Move(Column.IN_PROGRESS))
     block = _with_lost_runs(seen)

@@ -6,6 +6,7 @@ from padwork.fleet.service import WRONG_SHAPE, Json
 from padwork.fleet.ticket import COMPLETED, Blocker, Column, Ticket
 
 _COLUMNS = {column.lower(): column for column in Column}
+_MOST_EDITS = 100  # as many as `board.graphql` asks for
 
 
 def read_ticket(node: Json | None, errors: Sequence[Json], repository_id: str, board_id: str) -> Ticket | None:
@@ -53,23 +54,43 @@ def _ticket(node: Json, board_id: str) -> Ticket:
         author=_login(node["author"]),
         ours=node["viewerDidAuthor"],
         edited_by=_edited_by(node, column, status.get("updatedAt") or ""),
+        author_wrote_last=_needs_approval(node) and _author_wrote_last(node, _edits(node)),
     )
 
 
 def _edited_by(node: Json, column: str, moved_at: str) -> str:
-    """Return the author, if the title or the body is theirs and is newer than the card's last move."""
-    author = _login(node["author"])
-    if node["viewerDidAuthor"] or (node["author"] or {}).get("__typename") == "Bot":
+    """Return the author, if no drag to Ready covers all that they wrote. Someone else's later edit covers nothing."""
+    if not _needs_approval(node):
         return ""
+    author = _login(node["author"])
     renames = filter(None, node["timelineItems"]["nodes"])
     if any(_login(rename["actor"]) == author and rename["createdAt"] >= moved_at for rename in renames):
         return author
-    if node["lastEditedAt"] and _login(node["editor"]) != author:
-        return ""
-    # A tick writes the body of each ticket that it starts, and a board's workflows can move anyone's to In Progress.
-    if column == Column.IN_PROGRESS or (node["lastEditedAt"] or "") >= moved_at:
+    edits = _edits(node)
+    if any(_login(edit["editor"]) == author and edit["editedAt"] >= moved_at for edit in edits):
+        return author
+    # A board's workflows can move anyone's ticket to In Progress. A tick writes the body first, and they do not.
+    before_the_move = [edit for edit in edits if edit["editedAt"] < moved_at]
+    if column == Column.IN_PROGRESS and _author_wrote_last(node, before_the_move):
         return author
     return ""
+
+
+def _needs_approval(node: Json) -> bool:
+    return not node["viewerDidAuthor"] and (node["author"] or {}).get("__typename") != "Bot"
+
+
+def _edits(node: Json) -> list[Json]:
+    """Return the body's latest revisions, newest first."""
+    revisions = (node["userContentEdits"] or {}).get("nodes") or []
+    return [revision for revision in revisions if revision]
+
+
+def _author_wrote_last(node: Json, edits: list[Json]) -> bool:
+    """Tell whether the newest of these revisions is the author's. With none, the body was as the author opened it."""
+    if not edits:
+        return len(_edits(node)) < _MOST_EDITS
+    return _login(edits[0]["editor"]) == _login(node["author"])
 
 
 def _login(actor: Json | None) -> str:

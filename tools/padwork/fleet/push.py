@@ -11,6 +11,7 @@ from padwork.fleet.act import read_again
 from padwork.fleet.block import has_block
 from padwork.fleet.connect import open_board
 from padwork.fleet.conversations import Conversations
+from padwork.fleet.edits import edit_body
 from padwork.fleet.github import GitHub
 from padwork.fleet.intake import MAX_TITLE, file_ticket
 from padwork.fleet.links import has_seen_it_close, issue_number, ticket_of
@@ -179,10 +180,10 @@ class _Pusher:
             if blocker.number in no_longer_needed:
                 self.github.change("Unblock", issueId=ticket.id, blockingIssueId=blocker.id)
         ticket = read_again(self.github, ticket)
-        body = with_task(ticket, self.plan, task)
-        if body != ticket.body:
+        amended = partial(with_task, plan=self.plan, task=task)
+        if amended(ticket.body) != ticket.body:
             self.conversations.require_approved(ticket)
-            self.github.change("EditIssue", id=ticket.id, title=_title(task), body=body)
+            edit_body(self.github, ticket, amended, title=_title(task))
         return ticket
 
     def _send_back(self, ticket: Ticket) -> Ticket:

@@ -100,9 +100,9 @@ def ticket_body(store: Store, plan: Plan, task: Task) -> str:
     return f"{body}\n\n### What the user asked for\n{scope}\n\n{quoted(requests)}"
 
 
-def with_task(ticket: Ticket, plan: Reading, task: Task) -> str:
-    """Return the ticket's body with the task as it now stands. A body that `push` did not write stays as it is."""
-    _, end, rest = ticket.body.partition(_END_OF_TASK)
+def with_task(body: str, plan: Reading, task: Task) -> str:
+    """Return a ticket's body with the task as it now stands. A body that `push` did not write stays as it is."""
+    _, end, rest = body.partition(_END_OF_TASK)
     if not end:
-        return ticket.body
+        return body
     return f"{defused(redact(plan.source(task.id)))}\n\n{end}{rest}"

@@ -46,6 +46,8 @@ class Ticket(NamedTuple):
     """Opened by the token's own account."""
     edited_by: str = ""
     """Its author, if no drag to Ready covers what they last wrote. Everyone else needs write access to edit it."""
+    author_wrote_last: bool = False
+    """The body's latest revision is by its author, a person other than the token's account."""
     unreadable: str = ""
     """Why GitHub's reply could not be read. The other fields are then unknown, and the number may be 0."""
 
