@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from padwork.editors.addressing import asks_the_planner
 from padwork.editors.hooks import respond
+from padwork.protocol.addressing import asks_the_planner
 from padwork.workspace.journal import Fact
 from padwork.workspace.project import Project
 from tests.editors.disk import contents

@@ -1,6 +1,7 @@
 """The user's words, and the turns that are taken on them."""
 
 import re
+import sys
 
 import pytest
 
@@ -81,9 +82,20 @@ def test_a_secret_in_a_request_is_hidden(repo, monkeypatch):
     assert "sk-dummy" not in repo.read(path) + repo.read() and "please" in repo.read(path)
 
 
-def test_words_that_a_hook_has_kept_are_not_kept_again(repo):
-    assert repo.json("request", "act as Planner: add CSV export")["new"]
+@pytest.mark.parametrize(
+    "message",
+    ["act as Planner: add CSV export", "Please act as the planner and add CSV export.", "add CSV export. Be Planner."],
+)
+def test_words_that_a_hook_has_kept_are_not_kept_again(repo, message):
+    assert repo.json("request", message)["new"]
     assert not repo.json("request", "add CSV export\n")["new"]
+
+
+def test_a_correction_is_kept_and_comes_last(repo):
+    said = ["Do not wait 300", "wait 300", "wait 30", "wait 300", "wait 30"]
+    for words in said:
+        assert repo.json("request", words)["new"]
+    assert re.findall("<request>\n(.*)", repo.pad("show", "requests").stdout) == said
 
 
 def test_a_request_takes_five_turns_however_many_tasks_it_has(repo):
@@ -326,3 +338,48 @@ def test_a_models_plan_that_adds_nothing_takes_up_a_late_request(repo):
     nothing = Decision.model_construct()
     store.edit(lambda plan: apply(store, plan, nothing, seen))
     assert turn(repo) == ("executor", "work")
+
+
+@pytest.mark.parametrize("is_submitted", [False, True])
+@pytest.mark.parametrize("command", ["amend T1 --reason Covered", "answer T1 Covered", "a model's empty plan"])
+def test_a_task_that_has_begun_can_cover_a_late_request(repo, command, is_submitted):
+    started(repo, "--check", "test -f f")
+    repo.write("f", "")
+    if is_submitted:
+        repo.pad("submit")
+    repo.pad("request", "Make f.")
+    if "T1" in command:
+        repo.pad(*command.split())
+    else:
+        store = Store(Project(repo.root))
+        store.edit(lambda plan: apply(store, plan, Decision.model_construct(), plan))
+    if not is_submitted:
+        repo.pad("start")
+        repo.pad("submit")
+    repo.pad("accept", "T1")
+    repo.pad("verify")
+
+
+@pytest.mark.parametrize("command", [["request"], ["set", "goal"]])
+def test_a_request_is_met_only_while_some_of_its_own_work_is_done(repo, command):
+    repo.pad(*command, "Make a.")
+    done(repo, "a")
+    repo.pad(*command, "Make b and c.")
+    tasks = [done(repo, "b"), done(repo, "c")]
+    for task, code in zip(tasks, [0, 1], strict=True):
+        repo.pad("undo", task)
+        repo.pad("drop", task, "--reason", "It is the wrong way.")
+        repo.pad("verify", code=code)
+    assert turn(repo) == ("planner", "plan") and repo.json("status")["problems"] == []
+    done(repo, "d")
+    repo.pad("verify")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_the_summary_names_files_whose_names_are_not_a_line_of_text(repo):
+    started(repo, "--check", "test -f a")
+    for name in ("a", "caf\udce9", "two\nlines", " ", "`" * 32):
+        repo.write(name, "")
+    repo.pad("submit")
+    changed = next(line for line in repo.pad("summary").stdout.splitlines() if "Changed: " in line)
+    assert all(part in changed for part in ("`a`", "caf", "lines"))

@@ -140,6 +140,15 @@ def test_undo_leaves_a_dropped_task_dropped_and_is_no_part_of_the_task_in_progre
     assert "a/a" not in repo.json("show", second, "--diff")["diff"]
 
 
+def test_the_steps_that_bring_a_dropped_tasks_work_back_can_be_followed(repo):
+    task = submitted(repo, "a")
+    repo.pad("drop", task, "--reason", "not wanted")
+    steps = next(line for line in repo.pad("undo", task).stdout.splitlines() if "back" in line)
+    for program, *words in map(shlex.split, steps.split("`")[1::2]):
+        getattr(repo, program)(*words)
+    assert repo.json("submit")["flags"] == []
+
+
 def test_commit_holds_the_task_and_the_plan_and_leaves_the_users_changes_as_they_were(repo, task):
     files = working_files(repo)
     repo.pad("accept", task, "--commit", "--note", "Read.")

@@ -140,6 +140,13 @@ def test_two_tasks_with_one_id_and_title_are_not_taken_for_one():
     assert [task.notes for task in plan.tasks.values()] == ["Ours.", "Theirs."]
 
 
+def test_a_request_that_one_side_took_back_stays_back():
+    request = Request(".padwork/requests/a.md", "Make a")
+    base = after(EMPTY, lambda plan: plan.put_request(request._replace(stage=RequestStage.ACCEPTED)))
+    undone = after(base, lambda plan: plan.put_request(request))
+    assert list(merged(base, after(base, adds("a")), undone).requests.values()) == [request]
+
+
 def test_a_request_is_as_far_as_either_side_took_it_and_findings_stay_on_the_board():
     request = Request(".padwork/requests/a.md", "Make a")
     base = after(EMPTY, adds("a"), lambda plan: plan.put_request(request))

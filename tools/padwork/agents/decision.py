@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pydantic import create_model
 
 from padwork.agents.ask_for_json import Invalid, ModelReply, StrictModel
-from padwork.protocol import planner, rules
+from padwork.protocol import planner, request_stages, rules
 from padwork.scratchpad.fields import FieldType
 from padwork.scratchpad.plan import Plan, normal_id
 from padwork.scratchpad.store import Store
@@ -84,7 +84,7 @@ def apply(store: Store, plan: Plan, decision: Decision, seen: Plan, parent: str 
     changes += _add_and_amend(store, plan, decision, seen, parent)
     has_seen_every_request = set(plan.requests.values()) <= set(seen.requests.values())
     if not parent and (decision.add or has_seen_every_request):  # adding nothing says that the open tasks will do
-        plan.mark_requests_planned()
+        request_stages.cover_requests(plan, [] if decision.add else plan.open_tasks())
     for about in decision.answer:
         changes.append(f"Answered {rules.answer(plan, about.id, about.text).id}: {clip(about.text, 200)}")
     for about in decision.reject:

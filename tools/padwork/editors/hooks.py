@@ -122,7 +122,7 @@ def _take_seat(event: HookEvent, project: Project, conversation: Conversation) -
 
 
 def _keep_request(event: HookEvent) -> str:
-    from padwork.editors.addressing import asks_the_planner
+    from padwork.protocol.addressing import asks_the_planner
 
     message = event.fields.get("prompt", "")
     if event.fields.get("agent_id") or not asks_the_planner(message):

@@ -115,7 +115,7 @@ def amend_task(store: Store, plan: Plan, task_id: str, reason: str, **fields: An
     from padwork.protocol.submissions import FIRST_CHECKS, note_checks
 
     task = rules.amend(plan, task_id, reason, **fields)
-    plan.mark_requests_planned()
+    request_stages.cover_requests(plan, [task])
     ended = store.let_go(lambda guard: guard.task == task.id)
     if store.project.journal.read(FIRST_CHECKS.of(task.id)):
         note_checks(store.project.journal, task)

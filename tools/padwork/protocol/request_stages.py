@@ -1,8 +1,11 @@
 """How a request moves from stage to stage, as functions of the plan alone."""
 
+from collections.abc import Iterable
+
 from padwork.scratchpad.board import State
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.requests import Request, RequestStage
+from padwork.scratchpad.task import Task
 
 
 def open_requests(plan: Plan) -> list[Request]:
@@ -56,5 +59,22 @@ def start_latest_request(plan: Plan) -> None:
 def advance_requests(plan: Plan, stage: RequestStage) -> None:
     """Note that a task was started or accepted, for the requests that were waiting for just that."""
     waiting = RequestStage.NEW if stage is RequestStage.STARTED else RequestStage.STARTED
-    for request in requests_at(plan, waiting):
-        plan.put_request(request._replace(stage=stage))
+    _move_all(plan, waiting, stage)
+
+
+def cover_requests(plan: Plan, tasks: Iterable[Task]) -> None:
+    """Note that these tasks take account of the unplanned requests. One that has begun will not be started again."""
+    if any(task.state in (State.DOING, State.REVIEW) for task in tasks):
+        _move_all(plan, RequestStage.UNPLANNED, RequestStage.STARTED)
+    plan.mark_requests_planned()
+
+
+def unstart_requests(plan: Plan) -> None:
+    """After a drop: if no task is left open, nothing is under way for any request."""
+    if not plan.open_tasks():
+        _move_all(plan, RequestStage.STARTED, RequestStage.NEW)
+
+
+def _move_all(plan: Plan, source: RequestStage, target: RequestStage) -> None:
+    for request in requests_at(plan, source):
+        plan.put_request(request._replace(stage=target))

@@ -45,24 +45,36 @@ def checked_words(text: str) -> str:
 def keep_request(store: Store, text: str) -> tuple[Request, bool]:
     """Keep the user's words in a file, with a line in the scratchpad. Say too whether they are new.
 
-    Words that an open request already holds are not kept twice, since a hook and the chat may both bring them.
+    The latest request is not kept twice, since a hook and the chat may both bring it.
     """
     refuse_unattended()
     text = checked_words(text)
-    for earlier in request_stages.open_requests(store.read_to_edit()):
-        if earlier.path and _is_repeat(text, earlier, words_of(store.project, earlier)):
-            return earlier, False
-    name = f"{time.strftime('%Y-%m-%d')}-{hashlib.sha256(text.encode()).hexdigest()[:6]}.md"
-    request = Request(f"{REQUESTS_FOLDER}/{name}", clip(one_line(text), 80))
+    plan = store.read_to_edit()
+    earlier = [request for request in request_stages.open_requests(plan) if request.path]
+    if earlier and _is_repeat(store.project, text, earlier[-1]):
+        return earlier[-1], False
+    request = Request(_unused_path(plan, text), clip(one_line(text), 80))
     write_text(store.project.file(request.path), text)
     store.edit(lambda plan: request_stages.add_request(plan, request))
     return request, True
 
 
-def _is_repeat(text: str, earlier: Request, earlier_text: str) -> bool:
-    if earlier.stage in (RequestStage.UNPLANNED, RequestStage.NEW):
-        return one_line(text) in one_line(earlier_text) and size(text) > size(earlier_text) - 40
-    return earlier.stage is RequestStage.STARTED and one_line(text) == one_line(earlier_text)
+def _is_repeat(project: Project, text: str, latest: Request) -> bool:
+    from padwork.protocol.addressing import say_the_same
+
+    return latest.stage is not RequestStage.ACCEPTED and say_the_same(text, words_of(project, latest))
+
+
+def _unused_path(plan: Plan, text: str) -> str:
+    """Words that are said again get a file and a line of their own, so that they come last and win."""
+    stem = f"{REQUESTS_FOLDER}/{time.strftime('%Y-%m-%d')}-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
+    taken = {request.path for request in plan.requests.values()}
+    path = f"{stem}.md"
+    number = 1
+    while path in taken:
+        number += 1
+        path = f"{stem}-{number}.md"
+    return path
 
 
 def request(store: Store, text: str) -> Reply:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from padwork.protocol.request_stages import advance_requests
+from padwork.protocol.request_stages import advance_requests, cover_requests, unstart_requests
 from padwork.scratchpad.board import CLOSED, State
 from padwork.scratchpad.names import retired_check
 from padwork.scratchpad.plan import Plan
@@ -152,13 +152,15 @@ def drop(plan: Plan, task_id: str, reason: str) -> Task:
         if child.state not in CLOSED:
             drop(plan, child.id, reason)
     plan.note(task.id, "dropped", require_text(reason, "reason"))
-    return _move(plan, task.id, State.DROPPED, pin="")
+    task = _move(plan, task.id, State.DROPPED, pin="")
+    unstart_requests(plan)
+    return task
 
 
 def answer(plan: Plan, task_id: str, text: str) -> Task:
     task = in_state(plan, task_id, State.BLOCKED, State.TODO, State.DOING, State.REVIEW)
     plan.note(task.id, "answer", require_text(text, "answer"))
-    plan.mark_requests_planned()
+    cover_requests(plan, [task])
     return _reopen(plan, task) if task.state is State.BLOCKED else task
 
 

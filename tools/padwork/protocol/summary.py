@@ -12,7 +12,7 @@ from padwork.scratchpad.outline import Part
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
-from padwork.scratchpad.text import code_span
+from padwork.scratchpad.text import code_span, fits_code_span
 from padwork.workspace.reply import Reply
 from padwork.workspace.secrets import redact
 from padwork.workspace.text import clip, join_some, non_empty, one_line
@@ -70,7 +70,7 @@ def _task_item(store: Store, plan: Plan, task: Task) -> str:
     details = non_empty(
         task.own_checks and f"Checks: {', '.join(map(code_span, task.own_checks))}",
         task.mark.proof and f"Proof: {task.mark.proof}",
-        found and found.changes and f"Changed: {join_some((code_span(change.path) for change in found.changes), 15)}",
+        found and found.changes and f"Changed: {join_some((_file_name(change.path) for change in found.changes), 15)}",
         *(f"Flag: {_as_text(text)}" for text in flags),
         *(
             f"The Executor's words and doubts: {_as_text(entry.text)}"
@@ -84,6 +84,13 @@ def _task_item(store: Store, plan: Plan, task: Task) -> str:
         else f"- [ ] {task.id} {_as_text(task.title)} ({task.state})"
     )
     return "\n  - ".join([head, *details])
+
+
+def _file_name(path: str) -> str:
+    """A name that is not one line of text is written with escapes."""
+    if fits_code_span(path.strip()):
+        return code_span(path)
+    return _as_text(repr(path))
 
 
 def _list(texts: list[str]) -> str:

@@ -7,18 +7,19 @@ from pathlib import Path
 from padwork.checkout.trees import Trees, Work
 from padwork.checkout.undo import require_room, rewrite_working_files, save_patch, tree_without
 from padwork.checkout.working_files import WorkingFiles
-from padwork.protocol import attempts, rules
+from padwork.protocol import attempts, request_stages, rules
 from padwork.protocol.guards import unmerged
 from padwork.protocol.settling import settle
 from padwork.protocol.submissions import SUBMISSION
 from padwork.protocol.turns import planner_step
 from padwork.scratchpad.board import State
 from padwork.scratchpad.plan import Plan
+from padwork.scratchpad.requests import RequestStage
 from padwork.scratchpad.store import Store, refuse_faults, refuse_unattended
 from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import code_span
 from padwork.workspace.errors import ErrorKind, PadError
-from padwork.workspace.journal import Fact
+from padwork.workspace.journal import Fact, Journal
 from padwork.workspace.reply import Reply
 from padwork.workspace.text import join_some
 
@@ -53,20 +54,36 @@ def undo(store: Store, task_id: str) -> Reply:
         journal.write(_UNDER_WAY.of(task.id), None)
         journal.write(SUBMISSION.of(task.id), None)
         store.let_go(lambda guard: guard.task == task.id)
-        return plan, rules.undo(plan, plan.task(task.id).id, "Its changes were taken out of the code.")
+        undone = rules.undo(plan, plan.task(task.id).id, "Its changes were taken out of the code.")
+        _reopen_requests(journal, plan)
+        return plan, undone
 
     plan, task = store.edit(reopen)
     paths = [trees.in_project(path) for path in trees.differences(taking_out)]
     bring_back = _apply_command(store, trees, patch)
+    steps = f"`pad start {task.id}`"
+    if task.state is State.DROPPED:
+        steps = f"`pad amend {task.id} --reason '...'`, {steps}"
     lines = [
         f"{task.id}'s changes are out of {join_some(paths, 30) or 'the code'}, and it is {task.state}.",
         "Nothing staged or committed was touched.",
-        f"To bring the work back, run `pad start {task.id}` and then {code_span(bring_back)}.",
+        f"To bring the work back, run {steps} and then {code_span(bring_back)}.",
     ]
     if built_on_it := [other.id for other in plan.tasks.values() if task.id in other.needs and other.mark.proof]:
         lines.append(f"{join_some(built_on_it)} built on it; `pad check` shows what still passes.")
     data = {"id": task.id, "state": task.state, "files": paths, "bring_back": bring_back}
     return Reply("\n".join([*lines, planner_step(store, plan)]), data)
+
+
+def _reopen_requests(journal: Journal, plan: Plan) -> None:
+    """Within an edit: a request is no longer met once no task that was accepted after it is still done."""
+    done = {task.id for task in (plan.archived.tasks | plan.tasks).values() if task.state is State.DONE}
+    last_accepted = max((event.at for event in journal.events(kind="accepted") if event.task in done), default=0)
+    asked_at = {event.text: event.at for event in journal.events(kind="request")}
+    for request in request_stages.requests_at(plan, RequestStage.ACCEPTED):
+        if not done or last_accepted < asked_at.get(request.first_words, 0):
+            plan.put_request(request._replace(stage=RequestStage.STARTED))
+    request_stages.unstart_requests(plan)
 
 
 def _require_here(store: Store, plan: Plan, task: Task) -> None:

@@ -12,7 +12,7 @@ _GOAL_LABEL = "The goal:"
 
 
 class RequestStage(StrEnum):
-    """How far the work on a request has come. It only moves forwards, in this order."""
+    """How far the work on a request has come. Only `undo` and `drop` move it against this order."""
 
     UNPLANNED = "unplanned"
     """It came after the open tasks were planned, and the Planner has not taken it up. Other requests begin as new."""

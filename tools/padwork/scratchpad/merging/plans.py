@@ -163,13 +163,14 @@ def _write_former_names(plan: Plan, archive: Plan, names: dict[str, set[Name]], 
 
 
 def _merge_requests(sides: Sides) -> list[Request]:
-    """A request has come as far as on the side where it came furthest."""
+    """A request is at the stage to which one side moved it, or at the further one if both did."""
     base, ours, theirs = ({_key(request): request for request in side.live.requests.values()} for side in sides)
     stages = list(RequestStage)
     merged = []
     for key in merge_items(list(base), list(ours), list(theirs)):
         versions = [side[key] for side in (ours, theirs) if key in side]
-        furthest = max(versions, key=lambda request: stages.index(request.stage))
+        moved = [request for request in versions if key not in base or request.stage is not base[key].stage]
+        furthest = max(moved or versions, key=lambda request: stages.index(request.stage))
         merged.append(furthest._replace(audited=any(request.audited for request in versions)))
     return merged
 

@@ -5,6 +5,8 @@ It errs towards no. The chat keeps a request that the hook passed over, while on
 
 import re
 
+from padwork.workspace.text import one_line
+
 _POLITE = r"(?:(?:please|now|ok|okay|so|then|and|can you|could you)[ ,]+){0,3}"
 _PLANNER = r"(?:the |a |my |our )?[*_]{0,2}planner[*_]{0,2}(?![\w'’-]|\.\w)"
 _ADDRESS = re.compile(
@@ -13,6 +15,7 @@ _ADDRESS = re.compile(
     | ^ [*_]{{0,2}} planner [*_]{{0,2}} [:,]""",
     re.IGNORECASE | re.VERBOSE,
 )
+_AFTER_ADDRESS = re.compile(r"^\s*(?:[.,:;!–—-]\s+)?(?:and )?")
 _FILLERS = set(
     """a again above ahead all an and any as at be by can could do else everything for from go good i if in is it its
     just let lets looks me my next no now of ok okay on our out please pls rest s so sure take thank thanks that the
@@ -30,14 +33,30 @@ _SHORT_MESSAGE = 300
 
 def asks_the_planner(message: str) -> bool:
     """Tell whether the first or last line addresses the Planner, and the rest is more than steering or a question."""
-    lines = message.strip().splitlines()
-    if not lines:
-        return False
+    rest = _without_address(message)
+    return rest is not None and _asks_for_work(rest)
+
+
+def say_the_same(first: str, second: str) -> bool:
+    """Tell whether two messages differ only in spacing, and in the words that address the Planner."""
+    return _what_is_asked(first) == _what_is_asked(second)
+
+
+def _what_is_asked(message: str) -> str:
+    rest = _without_address(message)
+    if rest is not None:
+        message = _AFTER_ADDRESS.sub("", rest)
+    return one_line(message).rstrip(". ")
+
+
+def _without_address(message: str) -> str | None:
+    """Return None if neither the first line nor the last addresses the Planner."""
+    lines = message.strip().splitlines() or [""]
     for place in (0, -1):
         lines[place], found = _ADDRESS.subn(" ", lines[place], count=1)
         if found:
-            return _asks_for_work("\n".join(lines))
-    return False
+            return "\n".join(lines)
+    return None
 
 
 def _asks_for_work(text: str) -> bool:
