@@ -171,6 +171,19 @@ def test_a_reply_cut_short_is_never_taken_for_a_whole_one(bare_repo, server, wir
     assert "cut short" in bare_repo.pad("llm", "hi", "--stream", code=1).stderr
 
 
+@pytest.mark.parametrize("flags", [[], ["--stream"]])
+def test_a_request_that_broke_off_is_counted_as_unpriced_and_one_that_was_refused_is_not(
+    bare_repo, server, wire, flags
+):
+    server.script = lambda body: HttpError(500)
+    failure(bare_repo, *flags)
+    server.requests.clear()
+    server.script = in_turn(HttpError(500), Cut(), "Whole.")
+    bare_repo.pad("llm", "hi", *flags, code=None)  # the SDK sends it again, unless it was a stream
+    total = bare_repo.json("cost")["total"]
+    assert (total["calls"], total["unpriced"]) == (len(server.requests) - 1, 1)
+
+
 def test_retry_after_is_obeyed(bare_repo, server, wire, waits):
     server.script = in_turn(HttpError(429, headers={"Retry-After": "7"}), "At last.")
     assert bare_repo.pad("llm", "hi").stdout == "At last.\n"
@@ -193,6 +206,7 @@ def test_a_silent_server_times_out(bare_repo, server, wire):
     server.script = lambda body: over.wait() and "Too late."
     try:
         assert "timed out: 127.0.0.1 was silent for 0.05 s" in failure(bare_repo, "--timeout", "0.05")
+        assert bare_repo.json("cost")["total"]["unpriced"] == 3
     finally:
         over.set()
 
@@ -203,6 +217,7 @@ def test_an_unreachable_server_is_named_and_the_sandbox_explained(bare_repo, ser
         for name in ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"):
             monkeypatch.setenv(name, f"http://127.0.0.1:{deaf.getsockname()[1]}")
         assert "check that 127.0.0.1 is up" in failure(bare_repo)
+        assert bare_repo.json("cost")["total"]["calls"] == 0
         monkeypatch.setenv("CURSOR_SANDBOX", "native")
         assert "add 127.0.0.1 to networkPolicy.allow in .cursor/sandbox.json" in failure(bare_repo)
 

@@ -11,7 +11,7 @@ import time
 import pytest
 
 from tests.rig import PAD, need, wait_until
-from tests.run.night import MAKES_ITS_FILE, posix
+from tests.run.night import MAKES_ITS_FILE, posix, says
 
 pytestmark = posix
 TASKS = int(os.environ.get("PADWORK_TEST_TEMPORAL_TASKS", 12))
@@ -101,6 +101,7 @@ def test_a_run_completes_although_a_worker_and_the_coordinator_are_killed(night,
     assert second.wait(300) == 0, cluster.log("run")
     assert sorted(night.landed()) == sorted(f"T{number + 1}" for number in range(TASKS))
     assert len(night.calls()) == TASKS + 3  # only the dead worker's attempts ran twice
+    assert repo.json("cost")["total"]["calls"] == TASKS + 3
     assert (night.checkout(), night.strays()) == (before, [])
     assert "padwork" not in repo.git("ls-remote", cluster.remote)
     assert "a private reply [key hidden]" in repo.read()
@@ -120,6 +121,7 @@ def test_stopping_a_run_cancels_its_attempts_and_a_worker_stops_cleanly(night, r
     assert coordinator.wait(60) == 1
     wait_until(lambda: not night.strays())
     assert set(repo.states().values()) == {"todo"}
+    assert repo.json("cost")["total"]["unpriced"] == 2
     worker.terminate()
     assert worker.wait(60) == 0 and "Traceback" not in cluster.log("one")
 
@@ -178,4 +180,27 @@ def test_a_long_outage_of_temporal_is_waited_out_and_no_attempt_is_redone(night,
     time.sleep(20)  # longer than a worker may go without a heartbeat
     cluster.start_server()
     assert coordinator.wait(300) == 0
-    assert len(night.calls()) == 2
+    assert len(night.calls()) == repo.json("cost")["total"]["calls"] == 2
+
+
+@pytest.mark.skipif(not os.environ.get("PADWORK_TEST_OUTAGE"), reason="takes half a minute; set PADWORK_TEST_OUTAGE")
+def test_an_attempt_that_ran_twice_is_paid_for_twice(night, repo, cluster, monkeypatch):
+    night.tasks(1)
+    scripted = repo.write("../bin/claude", f"#!/bin/sh\nexec sh '{night.out}/agent.sh'\n")
+    scripted.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{scripted.parent}{os.pathsep}{os.environ['PATH']}")
+    repo.write(".padwork/config.toml", '[executor]\nagent = "claude"\n')
+    costs = says({"type": "result", "result": "Made.", "total_cost_usd": 1.5})
+    night.script("executor", f'until test -f "$OUT/go-$MACHINE"; do sleep 0.05; done\n{MAKES_ITS_FILE}{costs}')
+    unheard = cluster.worker("one")
+    coordinator = cluster.coordinator()
+    wait_until(night.calls)
+    unheard.send_signal(signal.SIGSTOP)  # Temporal hears no heartbeat, as in an outage
+    cluster.worker("two")
+    wait_until(lambda: len(night.calls()) == 2)
+    unheard.send_signal(signal.SIGCONT)
+    (night.out / "go-one").touch()
+    wait_until(lambda: "T1 ended" in cluster.log("one"))
+    (night.out / "go-two").touch()
+    assert coordinator.wait(120) == 0
+    assert repo.json("cost")["total"]["usd"] == 3

@@ -5,9 +5,10 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from padwork.llm.conversation import Answer, Message, Request, sendable
+from padwork.llm.conversation import Answer, Message, Request, Usage, sendable
 from padwork.llm.failures import explaining_errors, require_whole
 from padwork.llm.providers import Endpoint, find_endpoint
+from padwork.llm.requests_taken import RequestsTaken
 from padwork.llm.spend import Call, record_call
 from padwork.llm.variables import Variables
 from padwork.llm.wires import WIRES, openai_client
@@ -50,13 +51,20 @@ def ask_model(
         max_tokens=max_tokens,
         timeout=timeout,
         on_text=stream.add if stream else None,
+        taken=RequestsTaken(),
     )
     journal = project.journal  # a journal that cannot be opened should fail before the call is paid for
-    with explaining_errors(endpoint, timeout):
-        if not endpoint.model:
-            endpoint = endpoint._replace(model=_served_model(endpoint, timeout))
-        outcome = WIRES[endpoint.wire](endpoint, request)
-    record_call(journal, Call(time.time(), role, task, endpoint.provider, endpoint.model, *outcome.usage, None))
+    reported: list[Usage] = []
+    try:
+        with explaining_errors(endpoint, timeout):
+            if not endpoint.model:
+                endpoint = endpoint._replace(model=_served_model(endpoint, timeout))
+            outcome = WIRES[endpoint.wire](endpoint, request)
+        reported.append(outcome.usage)
+    finally:
+        broken_off = [Usage() for _ in range(request.taken.count - len(reported))]
+        for usage in broken_off + reported:
+            record_call(journal, Call(time.time(), role, task, endpoint.provider, endpoint.model, *usage, None))
     require_whole(outcome, endpoint)
     if stream:
         stream.flush()

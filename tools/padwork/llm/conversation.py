@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from padwork.llm.requests_taken import RequestsTaken
 from padwork.llm.spend import price
 from padwork.workspace.secrets import redact
 
@@ -22,6 +23,7 @@ class Request(NamedTuple):
     max_tokens: int | None
     timeout: float
     on_text: Callable[[str], None] | None
+    taken: RequestsTaken
 
 
 class Usage(NamedTuple):

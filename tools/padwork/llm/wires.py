@@ -33,7 +33,7 @@ def chat(endpoint: Endpoint, request: Request) -> Outcome:
     refusal = ""
     stop = ""
     usage = Usage()
-    with openai_client(endpoint, request.timeout) as client:
+    with openai_client(endpoint, request.timeout, request.taken.hooks()) as client:
         reply = client.chat.completions.create(**_chat_body(endpoint, request))
         for chunk in reply if request.on_text else [reply]:
             _raise_any_error(chunk)
@@ -83,7 +83,7 @@ def _chat_body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
 
 def responses(endpoint: Endpoint, request: Request) -> Outcome:
     """Call OpenAI's Responses API."""
-    with openai_client(endpoint, request.timeout) as client:
+    with openai_client(endpoint, request.timeout, request.taken.hooks()) as client:
         reply = client.responses.create(store=False, **_responses_body(endpoint, request))
         if request.on_text:
             reply = _final_response(reply, request)
@@ -148,7 +148,8 @@ def messages(endpoint: Endpoint, request: Request) -> Outcome:
     text = ""
     stop = ""
     counts = {"input_tokens": 0, "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0, "output_tokens": 0}
-    with anthropic.Anthropic(api_key=endpoint.key, base_url=endpoint.url, timeout=timeout) as client:
+    http = anthropic.DefaultHttpxClient(event_hooks=request.taken.hooks())
+    with anthropic.Anthropic(api_key=endpoint.key, base_url=endpoint.url, timeout=timeout, http_client=http) as client:
         for event in client.messages.create(stream=True, **_messages_body(endpoint, request)):
             text += _pass_on(request, _field(event, "delta.text"))
             stop = _field(event, "delta.stop_reason") or stop
@@ -182,7 +183,7 @@ def _messages_body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
 WIRES = {"chat": chat, "responses": responses, "messages": messages}
 
 
-def openai_client(endpoint: Endpoint, seconds: float) -> "openai.OpenAI":
+def openai_client(endpoint: Endpoint, seconds: float, hooks: dict[str, list[Any]] | None = None) -> "openai.OpenAI":
     import openai
 
     key = endpoint.key or "none"  # the SDK wants one even for a server that does not
@@ -195,6 +196,7 @@ def openai_client(endpoint: Endpoint, seconds: float) -> "openai.OpenAI":
         base_url=endpoint.url,
         timeout=openai.Timeout(seconds, connect=_CONNECT_SECONDS),
         default_headers=None if endpoint.provider == "openai" else foreign,
+        http_client=openai.DefaultHttpxClient(event_hooks=hooks),
     )
 
 

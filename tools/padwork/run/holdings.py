@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
+from padwork.agents.answer import Answer
 from padwork.protocol import attempts, rules
-from padwork.run.records import ACTIVE_WORK, ActiveWork, Job, Stage
+from padwork.run.records import ACTIVE_WORK, ActiveWork, Job, Stage, kept_report
 from padwork.run.state import Run
 from padwork.scratchpad.board import State
 from padwork.scratchpad.plan import Plan
@@ -56,6 +57,11 @@ class Holdings:
         return None
 
     def give_back(self, job: Job) -> None:
+        """Let go of work that a stop has cut short. An Executor's call is counted, as unpriced if it never ended."""
+        held = self.active.get(job.task)
+        if held and held.stage is Stage.ATTEMPT:
+            report = kept_report(self.run.journal, job)
+            self.run.meter.record_and_charge(job.role, job.task, report.answer if report else Answer())
         work = self.take(job)
         if work and not work.in_place:
             self.release(job.task)

@@ -152,8 +152,12 @@ class PlannerAndJudge:
         agent = agents.choose(settings, call.role)
         env = worktree.agent_env(call.role, call.task)
         timeout = settings.run.attempt_timeout
-        answer = agents.call(agent, prompt, worktree.root, env, timeout, worktree.group, writes=call.may_run_programs)
-        self._run.meter.record_and_charge(call.role, call.task, answer)
+        writes = call.may_run_programs
+        answer = Answer(agent=agent.agent)  # a call that a stop cuts short is counted as unpriced
+        try:
+            answer = agents.call(agent, prompt, worktree.root, env, timeout, worktree.group, writes=writes)
+        finally:
+            self._run.meter.record_and_charge(call.role, call.task, answer)
         return answer
 
     def _ask_provider(self, call: _Call, messages: Sequence[Message], schema: dict[str, Any]) -> Answer:

@@ -73,6 +73,8 @@ class Report(Record):
     leaks: list[str] = []
     """The files that were left out of the commit, since they held a secret."""
     inspection: Inspection | None = None
+    other_calls: list[Answer] = []
+    """The calls that other workers made for the same attempt. Only their cost is kept, where it is known."""
 
 
 class Stage(StrEnum):

@@ -46,18 +46,21 @@ class Remote:
         made = draft_commit(self._root, f"{job.base}^{{tree}}", _message(job), job.base, job.earlier)
         self._patiently(lambda: self._replace(_ref(job.id), "", made), group)
 
-    def send_report(self, job: Job, sent_as: str, report: Report, group: Group) -> None:
-        """Put the report in the place of the job's commit, unless another worker was quicker or the run has ended."""
+    def send_report(self, job: Job, sent_as: str, report: Report, group: Group) -> bool:
+        """Put the report in the place of the job's commit. Return False if another worker was quicker."""
         work = report.commit or job.base
         made = draft_commit(self._root, f"{work}^{{tree}}", _message(report), work)
-        self._patiently(lambda: self._replace(_ref(job.id), sent_as, made), group)
+        return self._patiently(lambda: self._replace(_ref(job.id), sent_as, made), group)
 
-    def _replace(self, ref: str, old: str, new: str) -> None:
+    def _replace(self, ref: str, old: str, new: str) -> bool:
         try:
             self._git(*_PUSH, f"--force-with-lease={ref}:{old}", "--", self._url, f"{new}:{ref}")
         except GitError:
-            if self._git("ls-remote", "--", self._url, ref).partition("\t")[0] == old:
+            now = self._git("ls-remote", "--", self._url, ref).partition("\t")[0]
+            if now == old:
                 raise
+            return now == new
+        return True
 
     def fetch(self, attempt: str, group: Group) -> tuple[str, Job | Report]:
         return self._patiently(lambda: self.fetch_once(attempt), group)

@@ -1,4 +1,4 @@
-"""The pool across machines. Temporal's history holds an attempt's id and nothing else of it."""
+"""The pool across machines. Temporal's history holds an attempt's id, and what any spare call cost."""
 
 import asyncio
 import threading
@@ -7,7 +7,9 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from datetime import timedelta
 from enum import StrEnum
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic import TypeAdapter
 
 from padwork.agents.answer import Answer, Ending
 from padwork.checkout.worktrees import Worktrees
@@ -35,6 +37,7 @@ T = TypeVar("T")
 
 ATTEMPT = "padwork-attempt"
 _DEAD_AFTER = timedelta(seconds=15)
+_ANSWERS = TypeAdapter(list[Answer])
 _WORKERS_TRIED = 5
 _OUTAGE_PAUSE_SECONDS = 2
 _REFUSALS = (
@@ -52,14 +55,21 @@ class Sent(StrEnum):
     GIVEN_UP = "given up"
 
 
+class _Ended(NamedTuple):
+    if_lost: Answer
+    """What to say if the attempt has left no report."""
+    other_calls: list[Answer] = []
+
+
 _SENT: Fact[Sent | None] = Fact("remote:", None, Sent)
 
 
 @workflow.defn(name=ATTEMPT)
 class AttemptWorkflow:
     @workflow.run
-    async def run(self, attempt: str) -> None:
-        await workflow.execute_activity(
+    async def run(self, attempt: str) -> Any:
+        """Return the calls that were made for the attempt and are not in its report, each as a list."""
+        return await workflow.execute_activity(
             ATTEMPT,
             attempt,
             start_to_close_timeout=timedelta(days=1),  # the worker enforces the real limits
@@ -108,13 +118,14 @@ class TemporalPool:
         self._journal.write(_SENT.of(job.id), Sent.UNDER_WAY)
         self._remote.send_job(job, group)
         try:
-            if_lost = self._wait(self._execute(job.id), group)
+            ended = self._wait(self._execute(job.id), group)
         except Stopped:
             self._keep_if_finished(job, keep)
             raise
         _, report = self._remote.fetch(job.id, group)
         if isinstance(report, Job):
-            report = Report(job=job.id, answer=if_lost, began=began, ended=time.time())
+            report = Report(job=job.id, answer=ended.if_lost, began=began, ended=time.time())
+        report = report.but(other_calls=ended.other_calls)
         keep(report)
         self._journal.write(_SENT.of(job.id), Sent.ENDED)
         return report
@@ -127,26 +138,26 @@ class TemporalPool:
                 keep(found)
             self._journal.write(_SENT.of(job.id), Sent.GIVEN_UP)
 
-    async def _execute(self, attempt: str) -> Answer:
-        """Start the attempt or join it, and wait for its end. Return what to say if it leaves no report."""
+    async def _execute(self, attempt: str) -> _Ended:
+        """Start the attempt or join it, and wait for its end."""
+        lost = Answer(error=f"was cancelled, or lost {_WORKERS_TRIED} workers in turn", ending=Ending.FAILED)
         while True:
             try:
-                await self._client.execute_workflow(
+                calls = await self._client.execute_workflow(
                     AttemptWorkflow.run,
                     attempt,
                     id=_workflow_id(attempt),
                     task_queue=self._task_queue,
                     id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
                 )
-                break
+                return _Ended(lost, _ANSWERS.validate_python(calls or []))
             except RPCError as error:
                 await self._wait_out(error)
             except WorkflowFailureError as error:
                 if isinstance(error.cause, ActivityError) and isinstance(error.cause.cause, ApplicationError):
                     said = "could not be started; its output says why"
-                    return Answer(error=said, ending=Ending.UNUSABLE, agent="A worker")
-                break
-        return Answer(error=f"was cancelled, or lost {_WORKERS_TRIED} workers in turn", ending=Ending.FAILED)
+                    return _Ended(Answer(error=said, ending=Ending.UNUSABLE, agent="A worker"))
+                return _Ended(lost)
 
     async def _wait_out(self, error: RPCError) -> None:
         if error.status in _REFUSALS:

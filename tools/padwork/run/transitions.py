@@ -105,7 +105,8 @@ class RunTransitions:
             outcome = "question"
         elif report.leaks or (report.inspection and report.inspection.failure):
             outcome = "failed"
-        self._run.meter.record_and_charge(job.role, job.task, answer)
+        for call in (answer, *report.other_calls):
+            self._run.meter.record_and_charge(job.role, job.task, call)
         details = {"worker": report.worker, "began": report.began, "ended": report.ended, "doubts": handoff.doubts}
         said = f"{answer.text}\n{answer.error}".strip()
         self._journal.record("attempt", job.task, said, role=job.role, outcome=outcome, **details)

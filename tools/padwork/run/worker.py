@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import socket
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -11,6 +12,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from padwork import agents
+from padwork.agents.answer import Answer
 from padwork.checkout.worktrees import Worktrees
 from padwork.protocol.run_state import run_lock
 from padwork.run import preflight
@@ -34,7 +36,10 @@ _HEARTBEAT_SECONDS = 1
 
 class _Running(NamedTuple):
     group: Group
-    ending: "asyncio.Future[None]"
+    called: threading.Event
+    """It is set once this worker calls an agent."""
+    ending: "asyncio.Future[Answer | None]"
+    """The cost of that call, if another worker's report came first."""
 
 
 class _Slots:
@@ -47,11 +52,19 @@ class _Slots:
         self._running: dict[str, _Running] = {}
 
     @activity.defn(name=ATTEMPT)
-    async def attempt(self, attempt: str) -> None:
-        running = self._running.get(attempt) or self._start(attempt)
+    async def attempt(self, attempt: str) -> list[Answer]:
+        """Return the calls for this attempt that its report does not hold. Heartbeats count them for the next try."""
+        info = activity.info()
+        earlier = 0 if info.attempt == 1 else max([1, *info.heartbeat_details])
+        is_new = attempt not in self._running
+        running = self._start(attempt) if is_new else self._running[attempt]
+
+        def calls() -> int:
+            return earlier + 1 if is_new and running.called.is_set() else earlier
+
         try:
             while not running.ending.done():
-                activity.heartbeat()
+                activity.heartbeat(calls())
                 await asyncio.wait([running.ending], timeout=_HEARTBEAT_SECONDS)
         except asyncio.CancelledError:
             why = activity.cancellation_details()
@@ -63,24 +76,31 @@ class _Slots:
         if error := running.ending.exception():
             self._say(f"Attempt {attempt} could not be run: {error}")
             raise ApplicationError("The worker could not run it; its own output says why.") from None
+        spare = [Answer() for _ in range(calls() - 1)]
+        if own := running.ending.result():
+            spare[:1] = [own]
+        return spare
 
     def _start(self, attempt: str) -> _Running:
         group = Group()
-        ending = asyncio.get_running_loop().run_in_executor(self._threads, self._run, attempt, group)
+        called = threading.Event()
+        ending = asyncio.get_running_loop().run_in_executor(self._threads, self._run, attempt, group, called)
         ending.add_done_callback(lambda _: self._running.pop(attempt))
-        self._running[attempt] = _Running(group, ending)
+        self._running[attempt] = _Running(group, called, ending)
         return self._running[attempt]
 
-    def _run(self, attempt: str, group: Group) -> None:
+    def _run(self, attempt: str, group: Group, called: threading.Event) -> Answer | None:
         sent_as, job = self._remote.fetch(attempt, group)
         if not isinstance(job, Job):
-            return  # it was finished before, and Temporal did not hear of it
+            return None  # it was finished before, and Temporal did not hear of it
         self._say(f"{job.task} started.")
+        called.set()
         report = self._pool.run(job, group, lambda early: None)
         worker = f"{socket.gethostname()}:{os.getpid()}/{report.worker}"
-        self._remote.send_report(job, sent_as, report.but(worker=worker), group)
+        was_first = self._remote.send_report(job, sent_as, report.but(worker=worker), group)
         self.finished += 1
         self._say(f"{job.task} ended: the agent {report.answer.error or report.answer.ending}.")
+        return None if was_first else report.answer._replace(text="", error="")
 
     def stop(self) -> None:
         for running in list(self._running.values()):
