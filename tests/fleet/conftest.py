@@ -5,9 +5,8 @@ from tests.fleet.simulated.slack import CHANNEL, LISTED
 
 
 @pytest.fixture
-def world(monkeypatch):
+def world():
     services = Services()
-    monkeypatch.setattr("padwork.fleet.lock.time", lambda: services.now)
     yield services
     services.close()
 

@@ -8,7 +8,6 @@ from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
 
-from padwork.fleet.lock import LEASE
 from padwork.fleet.service import Service
 from padwork.fleet.slack.client import Slack
 from padwork.fleet.tick import tick
@@ -27,7 +26,6 @@ LOSE = "handle the request and lose the reply"
 LIMITED_AS_200 = (200, {"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded for user ID 1."}]})
 SECONDARY_LIMIT = (403, {"message": "You have exceeded a secondary rate limit."})
 TOO_MANY = (429, {"error": {"code": "rate_limit_exceeded", "message": "Too many requests"}})
-FORBIDDEN = (200, {"errors": [{"type": "FORBIDDEN", "message": "Resource not accessible by integration"}]})
 BAD_GATEWAY = (502, "<html>Bad gateway</html>")
 
 
@@ -73,9 +71,10 @@ class _WatchedSlack(Slack):
 
 class Services:
     def __init__(self):
-        self.forget()
+        self.github = SimulatedGitHub()
+        self.cursor = SimulatedCursor(self.github)
+        self.slack = SimulatedSlack()
         self.slack_key = SLACK_KEY
-        self.now = 1_800_000_000
         self.use_schema = True
         self.role = "Work on the ticket."
         self.settings = FleetSettings(repository="demo/shop", project="demo/1")
@@ -87,12 +86,6 @@ class Services:
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
 
-    def forget(self):
-        """Begin with an empty board, account and channel."""
-        self.github = SimulatedGitHub()
-        self.cursor = SimulatedCursor(self.github)
-        self.slack = SimulatedSlack()
-
     def close(self):
         self._server.shutdown()
         self._server.server_close()
@@ -102,32 +95,16 @@ class Services:
         left = [fault] * times
         self.fault = lambda request: left.pop() if left and request.name == name else None
 
-    def wait_out_lock(self):
-        self.now += LEASE + 1
-
     def run_tick(self, after_request=lambda: None, dry_run=False, **settings):
-        """A tick, with no process or project around it. `after_request` may hold it up, or kill it by raising."""
-        death = []
+        """A tick, with no process or project around it. `after_request` may kill it or hold it up."""
 
-        def watch():
-            try:
-                after_request()
-            except BaseException as cause:
-                death.append(cause)
-                raise
-
-        def before(request):
-            if death:  # a killed process cleans nothing up
-                raise death[0]
-
-        def after(response):
+        def hook(response):
             response.read()
-            watch()
+            after_request()
 
         def client(key):
             headers = {"Authorization": f"Bearer {key}"}
-            hooks = {"request": [before], "response": [after]}
-            return httpx2.Client(base_url=self.url, headers=headers, event_hooks=hooks, verify=False)
+            return httpx2.Client(base_url=self.url, headers=headers, event_hooks={"response": [hook]}, verify=False)
 
         with client(GITHUB_KEY) as github, client(CURSOR_KEY) as cursor:
             both = [
@@ -137,7 +114,7 @@ class Services:
             slack = None
             if settings.slack_channel:
                 slack = _WatchedSlack(self.slack_key, f"{self.url}/api", settings.slack_channel, 30, self.sleeps.append)
-                slack.after_request = watch
+                slack.after_request = after_request
             return tick(*both, settings, self.role, slack=slack, dry_run=dry_run)
 
     def tick(self, **settings):

@@ -2,10 +2,11 @@
 
 import pytest
 
-from tests.fleet.services import BAD_GATEWAY, DROP, FORBIDDEN, LIMITED_AS_200, LOSE, QUIET
+from tests.fleet.services import BAD_GATEWAY, DROP, LIMITED_AS_200, LOSE, QUIET
 from tests.fleet.simulated.slack import BOT, CHANNEL, LISTED
 
 BOOKMARK = f"padwork-slack-{CHANNEL}"
+FORBIDDEN = (200, {"errors": [{"type": "FORBIDDEN", "message": "Resource not accessible by integration"}]})
 
 
 @pytest.fixture(autouse=True)
@@ -103,21 +104,17 @@ def test_a_quiet_tick_makes_one_slack_request_and_one_for_each_open_thread(world
         chatter(slack, 2)
 
 
-def test_steady_chatter_never_needs_a_second_page_and_seldom_a_write(world, slack):
+def test_steady_chatter_never_costs_a_second_request_and_seldom_a_write(world, slack):
     slack.largest_page = 999
     request = slack.ask("Round the totals")
     world.tick()
-    quiet_ticks = 0
+    world.requests.clear()
     for _ in range(12):
         chatter(slack, 100)
         chatter(slack, 100, request)
-        world.requests.clear()
-        if world.tick() == QUIET:
-            quiet_ticks += 1
-            assert slack_calls(world) == ["conversations.replies", "conversations.history"]
-            assert not any(sent.writes for sent in world.requests)
-        assert not any(sent.body.get("cursor") for sent in world.requests if sent.to_slack)
-    assert quiet_ticks == 8
+        world.tick()
+    assert slack_calls(world) == ["conversations.replies", "conversations.history"] * 12
+    assert [request.name for request in world.requests].count("EditLabel") == 2
 
 
 def test_a_long_thread_still_passes_on_replies_and_edits_to_its_latest(world, slack):

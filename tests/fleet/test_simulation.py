@@ -66,9 +66,12 @@ class Simulation:
     def tick(self):
         self.events["tick"] += 1
         self.ceiling = max(CAPACITY, len(self.held()))
-        self.world.wait_out_lock()
         if self.rough and self.chance("overlap", 0.2):
+            self.ceiling = len(self.issues)
             self.overlap()
+            if sum(issue["state"] == "OPEN" for issue in self.held()) > CAPACITY:
+                self.events["excess"] += 1
+                self.sound_tick()
         elif self.rough and self.chance("kill", 0.3):
             self.mortal_tick(self.random.randint(1, 50), lambda: None)
         elif self.rough:
@@ -79,8 +82,7 @@ class Simulation:
         assert self.breaches == []
 
     def sound_tick(self):
-        """One that is alone and meets no fault: only the broken ticket troubles it."""
-        self.world.wait_out_lock()
+        """One that is alone and meets no fault: it undoes any excess, and only the broken ticket troubles it."""
         rough, self.rough = self.rough, False
         assert {number for number, _ in self.world.run_tick().problems} <= {self.broken["number"]}
         assert len(self.held()) <= CAPACITY
@@ -113,7 +115,7 @@ class Simulation:
 
         for turn in turns:
             threading.Thread(target=run, args=(turn, self.random.randint(10, 200)), daemon=True).start()
-        # Often the first stalls after a request or two while another runs whole: unlocked, it would overfill.
+        # Often the first stalls after a request or two while another runs whole: that is what overfills the column.
         opening = [turns[0]] * self.random.randint(1, 2) + [turns[1]] * self.random.choice([0, 200])
         while running:
             opening = [turn for turn in opening if turn in running]
@@ -219,7 +221,7 @@ def test_every_ticket_reaches_done(world, seed, rough, size):
     assert len(github.pulls) == size
     filed = [issue["title"] for issue in github.issues.values() if github.column(issue) == "Backlog"]
     assert set(filed) == simulation.suggested
-    assert len(filed) == len(set(filed))
+    assert rough or len(filed) == len(set(filed))
     for at, issue in enumerate(issues):
         assert issue["body"].startswith(f"Body {at}\r\n é \n\n\n<details>")
         assert not re.search("untrusted|own-reply", "".join(world.prompts(issue)))

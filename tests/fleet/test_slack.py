@@ -197,7 +197,7 @@ def test_the_token_goes_to_no_host_that_the_repository_chose(project, monkeypatc
     assert "your SLACK_BOT_TOKEN was not sent" in project.pad("fleet", "tick", code=1).output
 
 
-@pytest.mark.parametrize("requests", range(1, 36))
+@pytest.mark.parametrize("requests", range(1, 21))
 def test_a_tick_killed_after_any_request_files_once_even_if_the_message_is_then_edited(world, slack, requests):
     world.use_schema = False
     world.github.indexed_up_to = 0
@@ -205,8 +205,7 @@ def test_a_tick_killed_after_any_request_files_once_even_if_the_message_is_then_
     slack.say("Half-even.", LISTED, request)
     with suppress(Killed):
         world.run_tick(killer(requests))
-    assert len(world.requests) < 36, "the tick has grown: widen the range"
-    world.wait_out_lock()
+    assert len(world.requests) < 21, "the tick has grown: widen the range"
     slack.edit(request, f"<@{BOT}> Round all of the sums")
     world.tick()
     [issue] = world.github.issues.values()
@@ -275,8 +274,7 @@ class Channel:
         for agent in filter(is_running, self.world.cursor.agents.values()):
             self.world.cursor.finish(agent, report(question="Which way?"))
         with suppress(Killed):
-            self.world.run_tick(killer(self.random.randint(1, 160) if self.chance("kill", 0.5) else 10**6))
-        self.world.wait_out_lock()
+            self.world.run_tick(killer(self.random.randint(1, 80) if self.chance("kill", 0.5) else 10**6))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -253,6 +253,15 @@ def test_an_excess_is_undone_at_the_cost_of_the_least_work(world):
     assert world.block(first)["nudge_count"] == 0
 
 
+def test_the_next_tick_undoes_the_excess_of_two_that_overlapped(world):
+    issues = [world.github.open_issue(f"Ticket {n}") for n in range(25)]
+    world.run_tick(lambda: len(world.requests) == 2 and world.tick())
+    assert [world.github.column(issue) for issue in issues].count("In Progress") == 20
+    world.tick()
+    assert [world.github.column(issue) for issue in issues] == ["In Progress"] * 10 + ["Ready"] * 15
+    assert [any(map(is_running, world.workers(issue))) for issue in issues] == [True] * 10 + [False] * 15
+
+
 def test_a_question_goes_to_the_issue_and_the_answer_to_the_worker(world):
     issue = world.started()
     world.cursor.finish(world.worker(issue), report(question="Shall I ask @everyone?\n```"))
@@ -400,7 +409,7 @@ def test_an_author_with_write_access_may_edit_at_any_time(world):
     assert "Fix both typos." in world.prompts(issue)[0]
 
 
-@pytest.mark.parametrize("requests", range(1, 20))
+@pytest.mark.parametrize("requests", range(1, 12))
 def test_an_authors_change_during_a_tick_is_not_taken_for_approved(world, requests):
     issue = strangers_ticket(world)
 
@@ -464,14 +473,13 @@ def test_a_pull_request_that_cannot_be_read_stops_its_own_ticket_only(world):
     assert "Rename this." in world.prompts(sound)[-1]
 
 
-def test_a_tick_that_stalled_past_its_lock_meets_agent_id_conflict_and_agent_busy(world):
+def test_an_overlapping_tick_meets_agent_id_conflict_and_agent_busy(world):
     issue = world.github.open_issue("Round totals")
     for name in ("POST agents", "POST runs"):
 
         def overtake(request, name=name):
             if request.name == name:
                 world.fault = lambda request: None
-                world.wait_out_lock()
                 world.tick()
 
         world.fault, world.requests[:] = overtake, []
@@ -545,7 +553,7 @@ def test_what_a_worker_noticed_is_filed_even_if_another_run_began_and_was_stoppe
     assert (world.github.issues[2]["title"], is_running(worker)) == ("Fix the refunds", False)
 
 
-@pytest.mark.parametrize("requests", range(1, 28))
+@pytest.mark.parametrize("requests", range(1, 20))
 def test_a_tick_killed_after_any_request_is_finished_by_the_next(world, requests):
     reviewed, pull = world.in_review()
     world.github.comment(pull, "Rename this.")
@@ -558,8 +566,7 @@ def test_a_tick_killed_after_any_request_is_finished_by_the_next(world, requests
 
     with suppress(KeyboardInterrupt):
         world.run_tick(kill)
-    assert len(world.requests) < 28, "the tick has grown: widen the range"
-    world.wait_out_lock()
+    assert len(world.requests) < 19, "the tick has grown: widen the range"
     world.tick()
     assert ["Rename this." in prompt for prompt in world.prompts(reviewed)] == [False, True]
     assert (world.block(reviewed)["nudge_count"], world.block(ready)["nudge_count"]) == (1, 0)

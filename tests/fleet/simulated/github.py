@@ -80,7 +80,6 @@ class SimulatedGitHub:
             "updateProjectV2ItemFieldValue": self._move,
             "createLabel": lambda input: self._create_label(input["name"], input["description"]),
             "updateLabel": lambda input: self._describe(self._label(input["id"]), input["description"]),
-            "deleteLabel": lambda input: self.labels.pop(self._label(input["id"])["name"]),
             "updateProjectV2Field": self._set_options,
         }
 

@@ -61,7 +61,6 @@ class GitHub:
         self._address = address_of(settings)
         self._board: Board | None = None
         self._has_written = False
-        self.board_number = self._address.board_number
         self.board_name = f"{self._address.board_owner}/{self._address.board_number}"
         self.repository_name = f"{self._address.owner}/{self._address.repository}"
 

@@ -28,7 +28,3 @@ def create_label(github: GitHub, name: str, description: str) -> None:
 
 def rewrite_label(github: GitHub, label: Label, description: str) -> None:
     github.change("EditLabel", id=label.id, description=description)
-
-
-def delete_label(github: GitHub, label: Label) -> None:
-    github.change("DeleteLabel", id=label.id)

@@ -4,18 +4,16 @@ from collections.abc import Sequence
 
 from padwork.fleet import decide
 from padwork.fleet.act import Overtaken, perform
-from padwork.fleet.actions import Move, Note, TicketAction
+from padwork.fleet.actions import Move, TicketAction
 from padwork.fleet.block import FleetBlock, Phase, has_block, read_block, salvage_block, with_block
 from padwork.fleet.conversations import Conversations
 from padwork.fleet.cursor import Cursor
 from padwork.fleet.decide import TicketFacts
 from padwork.fleet.github import GitHub
-from padwork.fleet.lock import LEASE, AnotherTick, TickLock
 from padwork.fleet.outcome import TickOutcome
 from padwork.fleet.service import Service, Unavailable
 from padwork.fleet.slack.channel import serve_channel
 from padwork.fleet.slack.client import Slack
-from padwork.fleet.slack.desk import Desk
 from padwork.fleet.ticket import Column, Pull, Ticket, Worker
 from padwork.workspace.settings import FleetSettings
 
@@ -38,45 +36,29 @@ def tick(
     """
     github = GitHub(github_service, settings)
     outcome = TickOutcome()
-    lock = TickLock(github, outcome)
 
     def serve_board() -> None:
-        cursor = Cursor(cursor_service, github.board_name)
-        board_pass = _BoardPass(github, cursor, lock, settings, role, dry_run, outcome)
+        board_pass = _BoardPass(github, Cursor(cursor_service, github.board_name), settings, role, dry_run, outcome)
         board_pass.look_after_work()
         board_pass.start_work()
 
-    try:
+    with outcome.as_a_whole():
+        serve_board()
+    unavailable = {error.service for _, error in outcome.problems if isinstance(error, Unavailable)}
+    if slack and github_service.name not in unavailable:
         with outcome.as_a_whole():
-            lock.run(serve_board)
-        unavailable = {error.service for _, error in outcome.problems if isinstance(error, Unavailable)}
-        if slack and github_service.name not in unavailable:
-            with outcome.as_a_whole():
-                brought_work = lock.run(lambda: serve_channel(Desk(github, slack, lock, settings, outcome, dry_run)))
-                if brought_work and not dry_run and not unavailable:
-                    lock.run(serve_board)
-    except AnotherTick:
-        said = f"Another tick is at work, so this one stops. If that one was killed, wait {LEASE // 60} minutes"
-        outcome.actions.append((None, Note(f"{said} or delete the label {lock.name}.")))
-    finally:
-        lock.release()
+            brought_work = serve_channel(github, slack, settings, outcome, dry_run)
+            if brought_work and not dry_run and not unavailable:
+                serve_board()
     return outcome
 
 
 class _BoardPass:
     def __init__(
-        self,
-        github: GitHub,
-        cursor: Cursor,
-        lock: TickLock,
-        settings: FleetSettings,
-        role: str,
-        dry_run: bool,
-        outcome: TickOutcome,
+        self, github: GitHub, cursor: Cursor, settings: FleetSettings, role: str, dry_run: bool, outcome: TickOutcome
     ) -> None:
         self.github = github
         self.cursor = cursor
-        self.lock = lock
         self.conversations = Conversations(github)
         self.settings = settings
         self.role = role
@@ -203,7 +185,6 @@ class _BoardPass:
                 self.in_progress.add(ticket.number)
             try:
                 if not self.dry_run:
-                    self.lock.require()
                     ticket = perform(action, ticket, self.github, self.cursor, self.settings.model)
             except Overtaken:
                 self.in_progress.add(ticket.number)

@@ -11,8 +11,10 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from padwork.fleet.feedback import quoted
+from padwork.fleet.github import GitHub
 from padwork.fleet.intake import MAX_TEXT, file_ticket
 from padwork.fleet.marks import key_of
+from padwork.fleet.outcome import TickOutcome
 from padwork.fleet.slack.bookmark import Bookmark
 from padwork.fleet.slack.client import Slack, SlackMessage, moment
 from padwork.fleet.slack.desk import Desk
@@ -20,6 +22,7 @@ from padwork.fleet.slack.follow import READY, follow
 from padwork.fleet.slack.text import from_slack, mentioned_users
 from padwork.fleet.slack.thread import TAG, SlackThread, thread_of
 from padwork.fleet.ticket import Ticket, closed_as
+from padwork.workspace.settings import FleetSettings
 from padwork.workspace.text import clip, one_line
 
 MAX_REQUESTS = 50  # in one tick, since GitHub limits how fast issues are made
@@ -30,14 +33,15 @@ _TOO_LONG = "That is too long for a ticket. Shorten the message, and I will file
 _NO_WORDS = "Say what you want in the message that mentions me, and I will file it as a ticket."
 
 
-def serve_channel(desk: Desk) -> bool:
+def serve_channel(github: GitHub, slack: Slack, settings: FleetSettings, outcome: TickOutcome, dry_run: bool) -> bool:
     """Serve the threads and take the new requests. Return whether that has made work for the board."""
-    with desk.outcome.as_a_whole():
+    desk = Desk(github, slack, settings, outcome, dry_run)
+    with outcome.as_a_whole():
         threads = _known_threads(desk)
         followed = {ticket: thread for ticket, thread in threads.items() if _needs_a_look(ticket, thread)}
         desk.conversations.prefetch(ticket.id for ticket in followed)
         for ticket, thread in followed.items():
-            with desk.outcome.alone(ticket.number):
+            with outcome.alone(ticket.number):
                 follow(desk, ticket, thread)
         _take_requests(desk, threads)
     return desk.brought_work
@@ -152,7 +156,7 @@ def _take(desk: Desk, message: SlackMessage) -> Ticket | None:
     if len(body) > MAX_TEXT:
         desk.say_once(None, message.ts, _TOO_LONG, said)
         return None
-    if not desk.may_change():
+    if desk.dry_run:
         desk.note(None, f"file from Slack, unless it is a duplicate: {title!r}")
         return None
     thread = SlackThread(channel=slack.channel, ts=message.ts, bot=slack.bot, asker=message.user, words=key_of(text))

@@ -4,7 +4,6 @@ from padwork.fleet.actions import SlackStep
 from padwork.fleet.conversations import Conversations
 from padwork.fleet.edits import edit_body
 from padwork.fleet.github import GitHub
-from padwork.fleet.lock import TickLock
 from padwork.fleet.outcome import TickOutcome
 from padwork.fleet.slack.client import Slack, SlackMessage
 from padwork.fleet.slack.text import from_slack
@@ -17,24 +16,16 @@ class Desk:
     """It lives for one tick. In a dry run it notes each step and takes none."""
 
     def __init__(
-        self, github: GitHub, slack: Slack, lock: TickLock, settings: FleetSettings, outcome: TickOutcome, dry_run: bool
+        self, github: GitHub, slack: Slack, settings: FleetSettings, outcome: TickOutcome, dry_run: bool
     ) -> None:
         self.github = github
         self.slack = slack
-        self._lock = lock
         self.conversations = Conversations(github)
         self.listed_users = settings.slack_users
         self.outcome = outcome
         self.dry_run = dry_run
         self.brought_work = False
         """A ticket was made Ready, or has new words for its worker."""
-
-    def may_change(self) -> bool:
-        """Ask before each change to GitHub or Slack. The answer is no in a dry run; otherwise it takes the lock."""
-        if self.dry_run:
-            return False
-        self._lock.require()
-        return True
 
     def note(self, number: int | None, text: str) -> None:
         self.outcome.actions.append((number, SlackStep(text)))
@@ -44,13 +35,13 @@ class Desk:
         first_line = text.partition("\n")[0]
         if any(from_slack(message.text).partition("\n")[0] == first_line for message in said):
             return
-        if self.may_change():
+        if not self.dry_run:
             self.slack.post(ts, text)
         self.note(number, f"say in Slack: {first_line}")
 
     def remember(self, ticket: Ticket, **changes: object) -> None:
         """Change what the ticket remembers of its thread."""
-        if not self.may_change():
+        if self.dry_run:
             return
         now = self.github.ticket(ticket.number)
         thread = thread_of(now)

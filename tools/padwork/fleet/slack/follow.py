@@ -28,7 +28,7 @@ _NOT_LISTED = (
 def follow(desk: Desk, ticket: Ticket, thread: SlackThread) -> None:
     """Read the thread once, pass on its replies and tell it the news."""
     pages = desk.slack.thread(thread.ts, thread.replies_after)
-    if not thread.done and desk.may_change():
+    if not thread.done and not desk.dry_run:
         ticket = placed(desk.github, ticket)
     if not pages:
         desk.remember(ticket, state="deleted")
@@ -46,11 +46,10 @@ def follow(desk: Desk, ticket: Ticket, thread: SlackThread) -> None:
     capacity = pages[0].capacity
     if len(messages) > max(1, capacity * 3 // 4):
         changed = changed.but(replies_after=messages[-1 - capacity // 2].ts)
-    if changed != thread:
-        desk.remember(ticket, done=changed.done, state=changed.state, replies_after=changed.replies_after)
-    if changed.replies_after != thread.replies_after:
         said = Note("record how far its thread has been read", is_book_keeping=True)
         desk.outcome.actions.append((ticket.number, said))
+    if changed != thread:
+        desk.remember(ticket, done=changed.done, state=changed.state, replies_after=changed.replies_after)
 
 
 class _Visit:
@@ -105,7 +104,7 @@ class _Visit:
     def _relay(self, key: str, user: str, text: str) -> None:
         if key in relayed_keys(self.own_comments):
             return
-        if self.desk.may_change():
+        if not self.desk.dry_run:
             comment = f"The user {user} replied in Slack:\n\n{quoted(text)}"
             self.desk.github.comment(self.ticket, relayed_body(key, comment))
         self.desk.note(self.ticket.number, f"pass on a reply by {user} in Slack")
@@ -118,7 +117,7 @@ class _Visit:
             reason = "The request was edited or deleted after it was filed, so this thread does not show the ticket."
             self.tell(reason, f"Read it on GitHub, and drag it to Ready there: {self.ticket.url}")
             return
-        if self.desk.may_change():
+        if not self.desk.dry_run:
             self.ticket = self.desk.github.move(self.ticket, Column.READY)
         self.desk.note(self.ticket.number, "move to Ready, as asked in Slack")
         self.desk.brought_work = True
