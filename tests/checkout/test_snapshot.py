@@ -1,9 +1,11 @@
 import subprocess
+import time
 
 import pytest
 
+from padwork.checkout import last_snapshot
 from padwork.checkout.diff import changed_files
-from padwork.checkout.snapshot import HUGE, retake_snapshot
+from padwork.checkout.snapshot import HUGE
 from padwork.checkout.trees import Trees, Work
 from padwork.checkout.working_files import WorkingFiles
 from padwork.workspace.project import Project
@@ -130,13 +132,15 @@ def test_git_settings_given_in_the_environment_still_hold(repo, monkeypatch):
         "echo c > staged && git add staged",
         "echo b > clean && git commit -qm hidden clean",
         "echo c > untracked",
+        "git update-index --assume-unchanged clean && echo bb > clean",
+        "cp -p edited times && echo c > edited && touch -r times edited && rm times",
         "rm clean",
         "chmod +x edited",
         "touch new.log",
         "echo c > nested/file",
     ],
 )
-def test_a_retaken_snapshot_is_the_same_as_a_fresh_one(repo, change):
+def test_a_remembered_snapshot_is_the_same_as_a_fresh_one(repo, change):
     for name in ("clean", "edited", "staged"):
         repo.write(name, "a\n")
     repo.write(".gitignore", "*.log\n")
@@ -148,8 +152,11 @@ def test_a_retaken_snapshot_is_the_same_as_a_fresh_one(repo, change):
         repo.git("init", "-q", "nested")
         repo.write("nested/file", "b\n")
     files = WorkingFiles(Project(repo.root))
+    time.sleep(0.03)  # files that are newer than this are not remembered
     earlier = files.snapshot()
     subprocess.run(["sh", "-c", change], cwd=repo.root, check=True)
-    retaken = retake_snapshot(files.project, files.trees, earlier)
-    assert retaken == files.snapshot()
-    assert (retaken is earlier) == (change == "true")
+    time.sleep(0.03)
+    later = files.snapshot()
+    last_snapshot.forget(files.trees)
+    assert later == files.snapshot()
+    assert (later.tree == earlier.tree) == (change in ("true", "touch new.log"))

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
+from padwork.checkout import last_snapshot
 from padwork.checkout.trees import Trees
 
 MOST_PACKS = 40
@@ -36,6 +37,7 @@ def needs_pruning(trees: Trees) -> bool:
 def prune(trees: Trees, needed: Iterable[str]) -> None:
     """Put the needed trees into one pack, and delete every other object that is more than a day old."""
     name = keep(trees, needed)
+    last_snapshot.forget(trees)
     for path in trees.store.glob("*/*"):
         if path.stem != f"pack-{name}" and _is_old(path):
             with contextlib.suppress(OSError):  # Windows keeps a file that is open

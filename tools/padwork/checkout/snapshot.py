@@ -3,12 +3,11 @@
 import hashlib
 import os
 import re
-import stat
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from padwork.checkout import last_snapshot
 from padwork.checkout.padwork_files import is_among, plan_paths
 from padwork.checkout.protected import may_configure_checks
 from padwork.checkout.trees import STAND_IN_MODE, Trees
@@ -36,21 +35,10 @@ class Snapshot(NamedTuple):
     """The files and folders that git ignores, from the repository's top, less caches and Padwork's own."""
     untracked: tuple[str, ...] = ()
     """The files in the tree that git does not track, from the repository's top."""
-    signs: tuple[object, ...] = ()
-    """What changes whenever the snapshot would, and is quicker to find. It is empty if nothing does."""
 
 
 def take_snapshot(project: Project, trees: Trees) -> Snapshot:
     return _take(trees, plan_paths(project))
-
-
-def retake_snapshot(project: Project, trees: Trees, earlier: Snapshot) -> Snapshot:
-    """Return a snapshot of now. One call of git shows that nothing has changed since the earlier one, as is usual."""
-    left_out = [trees.in_repository(path) for path in plan_paths(project)]
-    with suppress(GitError):
-        if earlier.signs and earlier.signs == _signs(trees, _status(trees, left_out, git_settings(_SETTINGS))):
-            return earlier
-    return take_snapshot(project, trees)
 
 
 def _take(trees: Trees, left_out: Sequence[str]) -> Snapshot:
@@ -66,15 +54,15 @@ def _stage(trees: Trees, left_out: Sequence[str], env: Mapping[str, str]) -> Sna
     # This refresh sees past assume-unchanged.
     trees.git("update-index", "-q", "--unmerged", "--really-refresh", env=env, ok=(0, 1))
     states = _status(trees, left_out, env)
-    signs = _signs(trees, states)
     ignored = [path for path, state in states.items() if state == _IGNORED]
     untracked = [path for path, state in states.items() if state == "??"]
-    changed = [path for path, state in states.items() if state != _IGNORED and state[1] != " "]
-    _update_index(trees, changed, env)
-    if left_out:
-        literal = [f":(literal){path}" for path in left_out]
-        trees.git("rm", "-rqf", "--cached", "--sparse", "--ignore-unmatch", "--", *literal, env=env)
-    return Snapshot(trees.git("write-tree", env=env), tuple(ignored), tuple(untracked), signs)
+    in_the_tree = {path: state for path, state in states.items() if state != _IGNORED}
+    signature = last_snapshot.signature_of(trees, in_the_tree, left_out)
+    tree = last_snapshot.recall(trees, signature)
+    if not tree:
+        tree = _write_tree(trees, [path for path, state in in_the_tree.items() if state[1] != " "], left_out, env)
+        last_snapshot.remember(trees, signature, tree)
+    return Snapshot(tree, tuple(ignored), tuple(untracked))
 
 
 def _status(trees: Trees, left_out: Sequence[str], env: Mapping[str, str]) -> dict[str, str]:
@@ -90,17 +78,12 @@ def _status(trees: Trees, left_out: Sequence[str], env: Mapping[str, str]) -> di
     return states
 
 
-def _signs(trees: Trees, states: Mapping[str, str]) -> tuple[object, ...]:
-    """Return git's status, with the times and size of the index and of each file in it that is part of the tree."""
-    paths = [trees.layout.top / path for path, state in states.items() if state != _IGNORED]
-    signs: list[object] = [states]
-    for path in (trees.layout.index_file, *paths):
-        with suppress(OSError):
-            found = path.lstat()
-            if stat.S_ISDIR(found.st_mode):  # a nested repository's times do not show what changes in it
-                return ()
-            signs.append((found.st_mtime_ns, found.st_ctime_ns, found.st_size))
-    return tuple(signs)
+def _write_tree(trees: Trees, changed: list[str], left_out: Sequence[str], env: Mapping[str, str]) -> str:
+    _update_index(trees, changed, env)
+    if left_out:
+        literal = [f":(literal){path}" for path in left_out]
+        trees.git("rm", "-rqf", "--cached", "--sparse", "--ignore-unmatch", "--", *literal, env=env)
+    return trees.git("write-tree", env=env)
 
 
 def _update_index(trees: Trees, paths: list[str], env: Mapping[str, str]) -> None:

@@ -12,7 +12,7 @@ from padwork.checkout.checks import Runner
 from padwork.checkout.own_runner import own_runner
 from padwork.checkout.padwork_files import is_among, plan_paths
 from padwork.checkout.results import Result, durations, passed_on, remember
-from padwork.checkout.snapshot import CACHES, Snapshot, retake_snapshot, take_snapshot
+from padwork.checkout.snapshot import CACHES, Snapshot, take_snapshot
 from padwork.checkout.trees import Trees, Work
 from padwork.workspace.journal import Fact, Journal
 from padwork.workspace.project import Project
@@ -105,7 +105,7 @@ class WorkingFiles:
         recorder.save()
         if not recorder.heard_at or outcome.failure:
             return Checked(outcome, ())
-        later = retake_snapshot(self.project, self.trees, now)
+        later = self.snapshot()
         journal.write(_LAST_RUN, _LastRun(time.time(), list(later.ignored)))
         return Checked(outcome, self._rewritten(now, later))
 
