@@ -1,7 +1,8 @@
 """Keeping the snapshots that are still needed safe from `git gc`, and pruning the others.
 
 A snapshot borrows objects from the user's repository, and git may drop those once no ref reaches them. So each tree
-that an attempt names is packed into our own store. What a remote's default branch holds is left out: git keeps that.
+that an attempt names is packed into our own store. What the default branch of `origin` or `upstream` holds is left
+out: git keeps that.
 """
 
 import contextlib
@@ -13,14 +14,14 @@ from padwork.checkout import last_snapshot
 from padwork.checkout.trees import Trees
 
 MOST_PACKS = 40
+_REMOTE_HEADS = ("refs/remotes/origin/HEAD", "refs/remotes/upstream/HEAD")
 _GRACE_SECONDS = 24 * 3600  # another command may be using a snapshot that no attempt names yet
 
 
 def keep(trees: Trees, wanted: Iterable[str], already_kept: Iterable[str] = ()) -> str:
     """Pack the wanted trees, less what the kept ones hold, and return the pack's name. Lost trees are passed over."""
-    remote_heads = trees.git("for-each-ref", "--format=%(objectname)", "refs/remotes/*/HEAD").split()
     included = [name for name in wanted if name]
-    excluded = [name for name in (*already_kept, *remote_heads) if name]
+    excluded = [name for name in (*already_kept, *_REMOTE_HEADS) if name]
     tree_of = trees.trees_of([*included, *excluded])
     lines = [tree_of[name] for name in included if name in tree_of]
     lines += [f"^{tree_of[name]}" for name in excluded if name in tree_of]

@@ -5,17 +5,18 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from padwork.checkout.batch import Outcome, run_checks
-from padwork.checkout.checks import Runner
-from padwork.checkout.own_runner import own_runner
 from padwork.checkout.padwork_files import is_among, plan_paths
 from padwork.checkout.results import Result, durations, passed_on, remember
 from padwork.checkout.snapshot import CACHES, Snapshot, take_snapshot
 from padwork.checkout.trees import Trees, Work
 from padwork.workspace.journal import Fact, Journal
 from padwork.workspace.project import Project
+
+if TYPE_CHECKING:  # many commands only take a snapshot, so what runs checks is imported where it is used
+    from padwork.checkout.batch import Outcome
+    from padwork.checkout.checks import Runner
 
 _MOST_IGNORED_FILES = 20_000
 _AT_ONCE_SECONDS = 0.001
@@ -33,7 +34,7 @@ _PASSES_COUNT_SINCE = Fact("checks:passes_count_since", 0.0)
 
 
 class Checked(NamedTuple):
-    outcome: Outcome
+    outcome: "Outcome"
     rewritten: tuple[str, ...]
     """The tracked files that changed while the checks ran, from the project's root."""
 
@@ -77,7 +78,9 @@ class WorkingFiles:
         different = self.trees.differences(Work(commit, now.tree))
         return self.trees.overlay(commit, now.tree, [path for path in different if is_among(path, own_files)])
 
-    def runner(self) -> Runner:
+    def runner(self) -> "Runner":
+        from padwork.checkout.own_runner import own_runner
+
         return own_runner(self.project)
 
     def check(
@@ -90,6 +93,8 @@ class WorkingFiles:
         on_result: Callable[[Result], None] = lambda result: None,
     ) -> Checked:
         """Run a task's own checks and then the guards, fastest first, and remember each result for the tree."""
+        from padwork.checkout.batch import run_checks
+
         journal = self.project.journal
         seconds = durations(journal)
         fastest_first = sorted(guards, key=lambda command: seconds.get(command, 0))
@@ -109,8 +114,10 @@ class WorkingFiles:
         journal.write(_LAST_RUN, _LastRun(time.time(), list(later.ignored)))
         return Checked(outcome, self._rewritten(now, later))
 
-    def check_each_alone(self, now: Snapshot, commands: Iterable[str]) -> list[Outcome]:
+    def check_each_alone(self, now: Snapshot, commands: Iterable[str]) -> "list[Outcome]":
         """Run each command afresh and by itself, also after one has failed."""
+        from padwork.checkout.batch import run_checks
+
         runner = self.runner()
         outcomes = [run_checks([], [command], runner) for command in commands]
         results = [outcome.failure or outcome.passed[0] for outcome in outcomes]

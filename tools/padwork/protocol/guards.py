@@ -1,8 +1,8 @@
 """Which guards are in force, and how to speak of one that fails."""
 
 from collections.abc import Collection, Iterable, Mapping
+from typing import TYPE_CHECKING
 
-from padwork.checkout.results import Result
 from padwork.scratchpad.board import FLEET, State
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.reading import Guard
@@ -11,6 +11,9 @@ from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import code_span
 from padwork.workspace.project import Project
 from padwork.workspace.text import clip
+
+if TYPE_CHECKING:
+    from padwork.checkout.results import Result
 
 Guards = Mapping[str, str]
 """Each distinct command, with the first task that it protects. A plain Standing Check has "" for its task."""
@@ -67,7 +70,7 @@ def guards_of_replaced(store: Store, plan: Plan, tasks: Iterable[Task]) -> list[
     return [guard for guard in plan.guards() + store.held() if guard.task in replaced] if replaced else []
 
 
-def describe_failure(plan: Plan, result: Result, guards: Guards, own: Collection[str] = ()) -> str:
+def describe_failure(plan: Plan, result: "Result", guards: Guards, own: Collection[str] = ()) -> str:
     """Return what follows the command in a line about its failure."""
     verb = "could not run" if result.could_not_run else "failed"
     what = f"{verb} (exit {result.code})"
@@ -81,7 +84,7 @@ def describe_failure(plan: Plan, result: Result, guards: Guards, own: Collection
     return f"{what}; it protects {owner}"
 
 
-def show_failure(result: Result, description: str) -> str:
+def show_failure(result: "Result", description: str) -> str:
     return f"{code_span(result.command)} {description}\n{result.output}".rstrip()
 
 

@@ -13,7 +13,7 @@ from padwork.scratchpad.task import Task
 from padwork.scratchpad.text import CODE_SPAN
 
 FORMERLY = "formerly "
-_FORMER_NAME = re.compile(rf'{FORMERLY}({TASK_ID}) "(.*)"', re.DOTALL)
+_FORMER_NAME = rf'(?s){FORMERLY}({TASK_ID}) "(.*)"'
 _CHECK = re.compile(CODE_SPAN)
 
 
@@ -31,7 +31,7 @@ def former_name_entry(task_id: str, former: Name) -> Entry:
 
 
 def former_name(entry: Entry) -> Name | None:
-    found = _FORMER_NAME.fullmatch(entry.text)
+    found = re.fullmatch(_FORMER_NAME, entry.text)
     return Name(found[1], found[2]) if found else None
 
 

@@ -19,8 +19,8 @@ _START = rf"\s*+(?:{BULLET}\s*+)?(?:\[.\]\s++)?[*_]*+"
 _LIKE_A_CHECK = (
     rf"(?i){_START}(?:checks?\b(?:[^`:：]{{0,20}}[:：]|[-–—=*_\s]*+`)|(?:tests?|verify)[*_]*+[:：][*_\s]*+`)"
 )
-_BROKEN_HEADING = re.compile(rf"\s*+(?:#{{1,6}}+[^\S \t]*+{TASK_ID}|#{{3,6}}+[^ \t\r\n])")
-_LIKE_A_TITLE = re.compile(rf"{_START}{TASK_ID}")
+_BROKEN_HEADING = rf"\s*+(?:#{{1,6}}+[^\S \t]*+{TASK_ID}|#{{3,6}}+[^ \t\r\n])"
+_LIKE_A_TITLE = rf"{_START}{TASK_ID}"
 _SENTENCE = r"[^`]*[\w)][.:!?。：][*_]*"
 
 
@@ -53,7 +53,9 @@ def task_faults(block: Block, fields: list[Field]) -> Iterator[Fault]:
         line = block.lines[row]
         if LABELLED_CHECK.match(line):
             yield Fault(block.number + row, _NO_CHECK, fatal=True)
-        elif _BROKEN_HEADING.match(line) or (_LIKE_A_TITLE.match(line) and _a_field_follows(block, row, fields)):
+        elif re.match(_BROKEN_HEADING, line) or (
+            re.match(_LIKE_A_TITLE, line) and _a_field_follows(block, row, fields)
+        ):
             yield Fault(block.number + row, _NO_TASK, fatal=True)
         elif re.match(_LIKE_A_CHECK, line) and _is_among_fields(row, fields):
             yield Fault(block.number + row, _NO_CHECK, fatal="`" in line)

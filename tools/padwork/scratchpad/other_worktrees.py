@@ -22,8 +22,8 @@ from padwork.workspace.files import read_if_there, require_inside, write_text
 from padwork.workspace.project import Project
 
 _CLAIM = ".padwork/state/claim"
-_HEADING_ID = re.compile(rf"\n#+ [*_]*({TASK_ID})")
-_BOARD_LINE = re.compile(rf"\n[-*+] (\[.\] ({TASK_ID}).*)")
+_HEADING_ID = rf"\n#+ [*_]*({TASK_ID})"
+_BOARD_LINE = rf"\n[-*+] (\[.\] ({TASK_ID}).*)"
 _TAKEN = (State.DOING, State.REVIEW, State.DONE)
 
 
@@ -59,7 +59,7 @@ def held_elsewhere(project: Project, plan: Plan) -> dict[str, Holding]:
 def ids_elsewhere(project: Project) -> set[str]:
     """Return the ids that the other worktrees have given out."""
     texts = {worktree.text for worktree in _other_worktrees(project)}
-    return {task_id.upper() for text in texts for task_id in _HEADING_ID.findall(text)}
+    return {task_id.upper() for text in texts for task_id in re.findall(_HEADING_ID, text)}
 
 
 def claimed_task(root: Path) -> str:
@@ -86,7 +86,7 @@ class _Worktree:
 
     def board_lines(self, wanted: dict[str, Task]) -> Iterator[BoardLine]:
         """Yield the lines on which these tasks are taken. A line in the scratchpad outranks one in the archive."""
-        lines = {task_id: markdown for markdown, task_id in reversed(_BOARD_LINE.findall(self.text))}
+        lines = {task_id: markdown for markdown, task_id in reversed(re.findall(_BOARD_LINE, self.text))}
         for task_id, markdown in lines.items():
             if task_id in wanted and not markdown.endswith("· todo"):
                 line = read_line(markdown)

@@ -26,9 +26,9 @@ _KINDS = "|".join(get_args(FeedbackKind))
 _ENTRY = re.compile(
     rf"[*_]*+(?:(?P<task>{TASK_ID})[*_:]*+\s*+)?(?:[*_]*+(?P<kind>{_KINDS})[*_]*+:(?:\*\*)?\s*+)?", re.IGNORECASE
 )
-_FROM = re.compile(r"\s\(from ([^()`]+)\)$", re.IGNORECASE)
+_FROM = r"(?i)\s\(from ([^()`]+)\)$"
 _LIST_ITEM = rf"\s*{BULLET}\s"
-_STANDING = re.compile(rf"\s*+(?:{BULLET}\s|\[.\]\s|(?:[*_]*+check[*_]*+:[*_\s]*+)?`)", re.IGNORECASE)
+_STANDING = rf"(?i)\s*+(?:{BULLET}\s|\[.\]\s|(?:[*_]*+check[*_]*+:[*_\s]*+)?`)"
 
 
 class Entry(NamedTuple):
@@ -171,10 +171,10 @@ class Reading:
             self.faults.append(Fault(block.number, f"{line.id} is on the board but is no task; {fix}"))
 
     def _read_standing(self, block: Block, markdown: str) -> None:
-        if not _STANDING.match(block.lines[0]):
+        if not re.match(_STANDING, block.lines[0]):
             return  # `_find_strays` tells an explanation from a command
         owners = []
-        if origin := _FROM.search(markdown.replace("\n", " ")):
+        if origin := re.search(_FROM, markdown.replace("\n", " ")):
             markdown = markdown[: origin.start()]
             owners = [word for word in read_ids(origin[1]) if re.fullmatch(TASK_ID, word)]
         if label := FIELD.match(markdown):

@@ -110,7 +110,7 @@ CHECKS = ("checks", "once")
 COMMANDS = tuple(name for name, field in FIELDS.items() if field.type is FieldType.COMMANDS)
 
 _TITLE = re.compile(rf"[\W_]*+(?P<id>{TASK_ID})(?:[*_]++)?(?:\s*+[-:.)–—](?:[*_]++)?(?=\s|$))?\s*+")
-_CODE_ITEM = re.compile(rf"\s*+(?:{BULLET}\s++)?`")
+_CODE_ITEM = rf"\s*+(?:{BULLET}\s++)?`"
 _PLAIN_PATH = re.compile(r"(?=.*\.)[A-Za-z0-9]+(?:[-_./][A-Za-z0-9]+)+")
 
 
@@ -185,7 +185,7 @@ def _code_below(lines: list[str], row: int, label: re.Match[str]) -> str:
     if label.end() < len(lines[row]) or not _is_check(label):
         return ""
     below = next((line for line in lines[row + 1 : row + 3] if line.strip()), "")
-    return below if _CODE_ITEM.match(below) else ""
+    return below if re.match(_CODE_ITEM, below) else ""
 
 
 def _field_end(lines: list[str], rows: range, indent: int, code_below: str) -> int:
@@ -195,7 +195,7 @@ def _field_end(lines: list[str], rows: range, indent: int, code_below: str) -> i
         line = lines[row]
         if line.isspace():
             continue
-        is_code = type(line) is Quoted or _CODE_ITEM.match(line)
+        is_code = type(line) is Quoted or re.match(_CODE_ITEM, line)
         if depth(line) < indent and not (has_flat_code and is_code):
             break
         end = row + 1

@@ -35,7 +35,7 @@ _LINE_START = rf"(?:\s|{BULLET}\s)*+(?=[#><]|~~~|[-=*_][-=*_ \t]*$)"
 _FENCE = re.compile(r"^(?P<indent> *+)(?P<ticks>`{3,32}+)[^`\n]*+\n(?:(?!.*```).*+\n)*+(?P=indent)(?P=ticks)$", re.M)
 _NOT_IN_A_FENCE = rf"(?im)[{_UNSAFE}]|[^\S\n]$|<!--\s*padwork"
 _NO_CODE = re.compile(f"[\n{_UNSAFE}]|`{{32}}")
-_ESCAPED = re.compile(rf"\\(?P<mark>{_MARKS})|&#(?P<number>\d{{1,5}});|{CODE_SPAN}|`+", re.DOTALL)
+_ESCAPED = rf"(?s)\\(?P<mark>{_MARKS})|&#(?P<number>\d{{1,5}});|{CODE_SPAN}|`+"
 
 
 def escape(text: str, *, starts_line: bool = False) -> str:
@@ -104,7 +104,7 @@ def unescape(markdown: str) -> str:
     """Return the text that the markdown stands for. Code spans and fences are taken as they are."""
     if "\\" not in markdown and "&#" not in markdown:
         return markdown
-    return _ESCAPED.sub(_unescape_one, markdown)
+    return re.sub(_ESCAPED, _unescape_one, markdown)
 
 
 def _unescape_one(found: re.Match[str]) -> str:

@@ -9,15 +9,15 @@ from padwork.scratchpad.text import BULLET, CODE_SPAN, fits_code_span, unescape
 Decode = Callable[[str], str]
 """Turns markdown into the text that it stands for."""
 
-_SPAN = re.compile(f"(?<!`){CODE_SPAN}")
+_SPAN = f"(?<!`){CODE_SPAN}"
 _NEXT_SPAN = rf"(?i)(?P<joint>(?:[\s,;&*]|(?:and|then|run)\b|\([^()`]*+\)|{BULLET}\s)*+){CODE_SPAN}"
 # After these words, code is what a check prints or looks at, and not a second command.
 _QUOTED_RESULT = (
     rf"(?i)\b(?:prints?|says?|shows?|outputs?|returns?|exits?|gives?|contains?|covers?|in|of)\s++{CODE_SPAN}"
 )
 _MORE_COMMAND = rf"\A\s*+(?:[|<>]|&&|--?\w)|`|\n\s*+{BULLET}\s"
-_SETS_UP_A_SHELL = re.compile(r"(?:(?:cd|pushd|export|source|set|\.)\s[^;&|]*+|\w+=\S++)")
-_NESTED = re.compile(rf"^\s*+{BULLET}\s++(?:\[.\]\s)?", re.MULTILINE)
+_SETS_UP_A_SHELL = r"(?:(?:cd|pushd|export|source|set|\.)\s[^;&|]*+|\w+=\S++)"
+_NESTED = rf"(?m)^\s*+{BULLET}\s++(?:\[.\]\s)?"
 _NOTHING = re.compile(r"[-–—\s(*_]*+(?:(?:none(?: yet)?|nothing|n/a|tbd)[\W_]*+)?", re.IGNORECASE)
 _BETWEEN_IDS = re.compile(r"(?:[\s,;&`*]|\band\b|\([^()]*\)|(?<!\S)-(?!\S)|\.(?!\d)|\btasks?\b)+", re.IGNORECASE)
 
@@ -41,7 +41,7 @@ def read_commands(markdown: str) -> tuple[str, ...] | None:
 
 def only_sets_up_a_shell(command: str) -> bool:
     """Whether it is like `cd web`, which does nothing for the next check, since each has a shell of its own."""
-    return bool(_SETS_UP_A_SHELL.fullmatch(command))
+    return bool(re.fullmatch(_SETS_UP_A_SHELL, command))
 
 
 # Each of the next three gives an empty command where it cannot tell.
@@ -77,7 +77,7 @@ def _spanned_commands(markdown: str) -> list[str]:
 
 def _split_list(markdown: str) -> list[str]:
     """Return one value, or one for each bullet when the label stands alone above a list."""
-    texts = _NESTED.split(markdown) if markdown.startswith("\n") else [markdown]
+    texts = re.split(_NESTED, markdown) if markdown.startswith("\n") else [markdown]
     return list(filter(None, map(str.strip, texts)))
 
 
@@ -95,7 +95,7 @@ def read_ids(text: str) -> tuple[str, ...]:
 
 def read_paths(markdown: str, decode: Decode) -> tuple[str, ...]:
     if "`" in markdown:
-        spans = [found["code"].strip() for found in _SPAN.finditer(markdown)]
-        return (*read_paths(_SPAN.sub(",", markdown).replace("`", ""), decode), *spans)
-    paths = [decode(path.strip()) for path in re.split("[,\n]", _NESTED.sub("", markdown))]
+        spans = [found["code"].strip() for found in re.finditer(_SPAN, markdown)]
+        return (*read_paths(re.sub(_SPAN, ",", markdown).replace("`", ""), decode), *spans)
+    paths = [decode(path.strip()) for path in re.split("[,\n]", re.sub(_NESTED, "", markdown))]
     return tuple(path for path in paths if path != "and" and not _NOTHING.fullmatch(path))

@@ -16,7 +16,7 @@ KEPT = 100
 
 # It must end its line, so one quoted in a code span is only text.
 _MARKER = re.compile(r"<!--\s*padwork\s+format\s+(\d{1,9})\s*-->(?=[^\S\r\n]*+(?:[\r\n]|$))", re.IGNORECASE)
-_OUR_BOARD_LINE = re.compile(r"\] T\d[^\n·]* · (?:todo|doing|review|done|blocked|dropped)\b")
+_OUR_BOARD_LINE = r"\] T\d[^\n·]* · (?:todo|doing|review|done|blocked|dropped)\b"
 
 
 class Seen(NamedTuple):
@@ -64,7 +64,7 @@ def format_of(text: str) -> int:
 
 def is_converted(text: str) -> bool:
     """False for a scratchpad kept by prompt alone. One of ours that lost its marker is known by its board."""
-    return bool(_MARKER.search(text) or _OUR_BOARD_LINE.search(text)) or not text.lstrip("\ufeff").strip()
+    return bool(_MARKER.search(text) or re.search(_OUR_BOARD_LINE, text)) or not text.lstrip("\ufeff").strip()
 
 
 class Versions:
