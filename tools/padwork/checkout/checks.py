@@ -83,7 +83,7 @@ def run_check(
 
 def project_env(root: Path, base: Mapping[str, str]) -> dict[str, str]:
     """Return `base`, with the project's own programs first on PATH."""
-    folders = [str(root / name) for name in _PROGRAMS if (root / name).is_dir()]
+    folders = filter(os.path.isdir, (os.path.join(root, os.path.normpath(name)) for name in _PROGRAMS))
     path = os.pathsep.join([*folders, base.get("PATH", os.defpath)])
     # Python tells a stale .pyc by size and whole seconds, which a quick edit or checkout leaves the same.
     return {**base, "PATH": path, "CI": "1", "PYTHONDONTWRITEBYTECODE": "1"}
@@ -118,7 +118,8 @@ def fresh_path() -> Iterator[Path]:
     try:
         yield path
     finally:
-        shutil.rmtree(path, ignore_errors=True)
+        if os.path.lexists(path):
+            shutil.rmtree(path, ignore_errors=True)
 
 
 def _with_pad(env: Mapping[str, str]) -> dict[str, str]:

@@ -172,11 +172,12 @@ class _Examination:
         return earlier.tests.passed if earlier.tests else 0
 
     def _altered_configuration(self) -> list[Change]:
-        named = named_in([*self.own, *self.subject.guards])
+        suspects = [change for change in self.changes if any(map(may_configure_checks, _names(change)))]
+        named = named_in([*self.own, *self.subject.guards]) if suspects else set()
         altered = []
-        for change in self.changes:
-            name = next(filter(may_configure_checks, _names(change)), None)
-            if name and (change.old_path or alters_checks(name, *self._versions(change), named)):
+        for change in suspects:
+            name = next(filter(may_configure_checks, _names(change)))
+            if change.old_path or alters_checks(name, *self._versions(change), named):
                 altered.append(change)
         return altered
 

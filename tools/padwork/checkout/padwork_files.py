@@ -22,9 +22,9 @@ def is_among(path: str, places: Iterable[str]) -> bool:
     return any(path == place or path.startswith(f"{place}/") for place in places)
 
 
-def is_padworks(project: Project, path: str) -> bool:
+def is_padworks(path: str, plans_paths: Iterable[str]) -> bool:
     """Tell whether the path holds the plan, Padwork's settings or a role's prompt. A run lands no edit to these."""
-    return is_among(path, [".padwork", *plan_paths(project)]) or steers_padwork(path)
+    return is_among(path, [".padwork", *plans_paths]) or steers_padwork(path)
 
 
 def written_by_init(project: Project) -> set[str]:

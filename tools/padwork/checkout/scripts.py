@@ -4,6 +4,7 @@ import json
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import dropwhile
 
 from padwork.checkout.protected import named_in
@@ -26,9 +27,9 @@ def scripts_of(commands: Iterable[str], read: Callable[[str], str]) -> set[str]:
     `read` returns a file's text, or "" if there is no such file. Paths are from the project's root.
     """
     found: set[str] = set()
-    steps = [step for command in commands for step in _steps("", command)]
+    steps = list(_steps_that_name_files(tuple(commands)))
     for folder, step in steps:  # the list grows as steps lead to others
-        words = ["".join(parts) for parts in _WORD.findall(step)]
+        words = _words(step)
         found |= {_path(folder, word) for word in named_in([step]) if _EXPECTED_WORD.search(word)}
         behind = ""
         if script := _script_in(words):
@@ -41,6 +42,22 @@ def scripts_of(commands: Iterable[str], read: Callable[[str], str]) -> set[str]:
             behind = _recipes(read(_path(folder, "Makefile")), words)
         steps += [later for later in _steps(folder, behind) if later not in steps and len(steps) < _MOST_STEPS]
     return found
+
+
+@lru_cache(maxsize=64)  # every attempt of a run asks about the same guards, which may be thousands
+def _steps_that_name_files(commands: tuple[str, ...]) -> list[tuple[str, str]]:
+    steps = (step for command in commands for step in _steps("", command))
+    return [(folder, step) for folder, step in steps if _may_name_files(step)]
+
+
+def _may_name_files(step: str) -> bool:
+    words = _words(step)
+    runs_recipes = "make" in words or _PACKAGE_MANAGERS.intersection(words)
+    return bool(runs_recipes or _script_in(words) or any(map(_EXPECTED_WORD.search, named_in([step]))))
+
+
+def _words(step: str) -> list[str]:
+    return ["".join(parts) for parts in _WORD.findall(step)]
 
 
 def _steps(folder: str, command: str) -> Iterator[tuple[str, str]]:

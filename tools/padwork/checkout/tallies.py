@@ -37,6 +37,8 @@ def read_tally(output: str) -> Tally | None:
     """Add up every summary in the output, which has no colour codes. Return None when it holds no summary."""
     lines = (line for line in output.splitlines() if len(line) < _LONGEST_SUMMARY)
     output = "\n".join(filter(_MAY_MATTER.search, lines))
+    if not output:
+        return None
     found = [*_pytest(output), *_unittest(output), *_node(output), *_go(output)]
     for pattern in _COUNTS_IN_WORDS:
         found += map(_from_words, re.findall(_START + pattern, output))

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from padwork.checkout import environment, submodules
 from padwork.checkout.checks import Runner, main_checkout, project_env
 from padwork.checkout.crowd import Crowd
-from padwork.checkout.padwork_files import is_among, is_padworks
+from padwork.checkout.padwork_files import is_among, is_padworks, plan_paths
 from padwork.checkout.pythons import find_packages, find_pythons, installing_into, keep_shadow
 from padwork.checkout.results import Result
 from padwork.checkout.snapshot import CACHES
@@ -74,6 +74,7 @@ class Worktrees:
         """In the repository's own store, since a worktree's index may name no object that git cannot find."""
         self.checkouts = list(dict.fromkeys([main_checkout(self.top), self.top]))
         self.pythons = find_pythons(self.checkouts, Path(self.prefix), find_packages(self.top, Path(self.prefix)))
+        self.plan_paths = plan_paths(project)
         self.crowd = Crowd()
         self.registering = threading.Lock()  # git reads its other worktrees' records, and trips over a half-made one
         self.checking_out = threading.Semaphore(2 * (os.cpu_count() or 1))
@@ -138,6 +139,8 @@ class Worktree:
         self._family = family
         self._project = family.project
         self._record = family.records / self.top.name
+        self._checked_out: tuple[str, tuple[int, ...]] | None = None
+        """The commit that was last checked out, and how that left the index."""
         self._set_up_for = ""
         self._built_from = ""
         """The commit from which alone `setup` made its files here, if there is one."""
@@ -197,6 +200,15 @@ class Worktree:
 
     def _check_out(self, commit: str) -> None:
         self.git("checkout", "-q", "-f", "--detach", "--ignore-other-worktrees", "--no-recurse-submodules", commit)
+        self._checked_out = (commit, self._index_times())
+
+    def _index_times(self) -> tuple[int, ...]:
+        """Return what changes whenever the index is written."""
+        try:
+            found = (self._record / "index").stat()
+        except OSError:
+            return ()
+        return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
     def _clean(self) -> None:
         self.git("clean", "-qffdx", *(f"--exclude=/{_as_pattern(path)}" for path in self._setup_files))
@@ -242,7 +254,8 @@ class Worktree:
         A new nested repository becomes plain files. Work inside a submodule becomes a patch beside the project.
         """
         (self._record / "index.lock").unlink(missing_ok=True)
-        self.git("read-tree", "--reset", base)
+        if self._checked_out != (base, self._index_times()):
+            self.git("read-tree", "--reset", base)
         records = self._status()
         while nested := [path for state, path in records if state == "?" and self._is_new_repository(path)]:
             for path in nested:
@@ -267,7 +280,7 @@ class Worktree:
         return found
 
     def _is_padworks(self, path: str) -> bool:
-        return is_padworks(self._project, path.removeprefix(self._family.prefix))
+        return is_padworks(path.removeprefix(self._family.prefix), self._family.plan_paths)
 
     def _is_submodule(self, path: str) -> bool:
         return path in self._submodules and (self.top / path).is_dir()

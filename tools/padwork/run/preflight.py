@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from padwork.checkout.branches import find_commit
-from padwork.checkout.padwork_files import is_padworks, written_by_init
+from padwork.checkout.padwork_files import is_padworks, plan_paths, written_by_init
 from padwork.checkout.snapshot import CACHES
 from padwork.protocol.problems import describe_fault, needs_faults
 from padwork.scratchpad.plan import Plan
@@ -64,12 +64,13 @@ def require_setup(project: Project) -> None:
 
 def _uncommitted(project: Project) -> list[str]:
     prefix = git(project.root, "rev-parse", "--show-prefix")
+    plans_paths = plan_paths(project)
     from_init = written_by_init(project)
     found = []
     for record in git_paths(project.root, "status", "--porcelain", "--no-renames", "--untracked-files=all", "."):
         path = record[3:].removeprefix(prefix)
         is_cache = record.startswith("?") and CACHES.search(path)
-        if not (is_cache or is_padworks(project, path) or path in from_init):
+        if not (is_cache or is_padworks(path, plans_paths) or path in from_init):
             found.append(path)
     return found
 
