@@ -259,3 +259,153 @@ def test_the_note_on_a_replaced_standing_check_follows_renumbered_tasks():
     note = "- retired: `test -f f` (from {}) replaced by {}\n"
     plan = Plan(f"## {Part.FEEDBACK}\n{note.format('T1', 'T2')}")
     assert note.format("T3", "T4") in renumbered(plan, {"T1": "T3", "T2": "T4"}).text()
+
+
+def committed(repo):
+    return repo.git("ls-tree", "-r", "--name-only", "HEAD").split()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [(".env", "PORT=1\n"), ("deep/in/.env.local", "PORT=1\n"), ("settings.py", "KEY = 'sk-dummy-0123456789'\n")],
+)
+def test_commit_refuses_a_secret_until_git_ignores_the_file(repo, monkeypatch, name, text):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-dummy-0123456789")
+    task = started(repo, "--check", "test -f a")
+    for path, content in {"a": "", "b.bin": BINARY, name: text}.items():
+        repo.write(path, content)
+    repo.pad("submit")
+    before = everything(repo)
+    assert repo.refusal("accept", task, "--commit", "--note", "Read.") == "secret"
+    assert everything(repo) == before
+    repo.write(".gitignore", f"{name}\n")
+    repo.pad("accept", task, "--commit", "--note", "Read.")
+    assert committed(repo) == ["README.md", "a", "b.bin", "scratchpad.md"]
+
+
+def test_commit_refuses_a_secret_that_was_typed_into_the_plan(repo, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-dummy-0123456789")
+    task = submitted(repo, "a")
+    repo.write("scratchpad.md", repo.read() + "\n## Notes\nUse sk-dummy-0123456789.\n")
+    assert repo.refusal("accept", task, "--commit") == "secret"
+
+
+@pytest.mark.parametrize("name", [".npmrc", "phpunit.xml", "my login.json"])
+def test_a_file_that_git_ignores_is_never_printed_and_undo_leaves_it(repo, name):
+    repo.write(".git/info/exclude", ".npmrc\nphpunit.xml\n")
+    task = started(repo, "--check", "test -f a")
+    repo.write("a", "in plain sight\n")
+    repo.write(name, "token=hush-hush\n")
+    repo.pad("submit")
+    repo.write(".gitignore", "*.json\n")
+    shown = [repo.pad(*command).stdout for command in (("show", task, "--diff"), ("brief", "judge", task))]
+    assert f"Not shown: {name}" in shown[0] and "hush-hush" not in repo.pad("brief", "planner").stdout
+    for command in (["status"], ["accept", task, "--note", "Read."]):
+        repo.pad(*command)
+        repo.pad("report")
+        shown.append(repo.read(".padwork/state/report.html"))
+    assert all("in plain sight" in text and "hush-hush" not in text for text in shown)
+    assert name in repo.pad("undo", task).stdout
+    assert repo.read(name) == "token=hush-hush\n" and not (repo.root / "a").exists()
+
+
+@pytest.mark.parametrize("is_done", [False, True])
+@pytest.mark.parametrize("search", ["git grep --cached DEBUG -- shared", "grep DEBUG shared"])
+def test_what_is_put_right_after_a_hook_refuses_is_committed_as_the_tasks(repo, search, is_done):
+    repo.write("shared", LINES)
+    repo.commit()
+    task = started(repo, "--check", "grep -q task shared")
+    repo.edit("line 40\n", "task\nDEBUG\n", "shared")
+    repo.pad("submit")
+    if is_done:
+        repo.pad("accept", task, "--note", "Read.")
+    repo.edit("line 1\n", "mine\n", "shared")
+    hook(repo, f"! {search}")
+    accept = ("accept", task, "--commit", "--note", "Read.")
+    assert repo.refusal(*accept) == "git"
+    repo.edit("task\nDEBUG\n", "broken\n", "shared")
+    assert repo.refusal(*accept) == "check_failed"
+    repo.edit("broken\n", "task\n", "shared")
+    repo.write("README.md", "Also mine.\n")
+    assert "The checks saw shared with other changes" in repo.pad(*accept).stdout
+    assert repo.git("show", "HEAD:shared") == LINES.replace("line 40", "task").strip()
+    assert repo.git("diff", "--name-only").split() == ["README.md", "shared"]
+    repo.pad("undo", task)
+    assert repo.read("shared") == LINES.replace("line 1\n", "mine\n")
+
+
+def test_a_file_that_the_user_put_right_and_committed_is_left_as_it_is(repo):
+    task = done(repo, "a")
+    repo.write("a", "better\n")
+    repo.git("add", "a")
+    repo.git("commit", "-qm", "By hand")
+    repo.pad("accept", task, "--commit")
+    assert (repo.git("show", "HEAD:a"), repo.git("status", "--porcelain")) == ("better", "")
+
+
+def test_commit_finishes_what_the_task_committed_along_the_way(repo):
+    repo.write("shared", LINES)
+    repo.write("unwanted", "")
+    repo.commit()
+    (repo.root / "unwanted").unlink()
+    task = started(repo, "--check", "grep -q final shared")
+    repo.edit("line 40\n", "draft\n", "shared")
+    repo.write("debug.flag", "on\n")
+    repo.git("add", "shared", "debug.flag")
+    repo.git("commit", "-qm", "Half of it")
+    repo.edit("draft\n", "final\n", "shared")
+    (repo.root / "debug.flag").unlink()
+    repo.pad("submit")
+    repo.edit("line 1\n", "mine\n", "shared")
+    repo.pad("accept", task, "--commit", "--note", "Read.")
+    assert committed(repo) == ["README.md", "scratchpad.md", "shared", "unwanted"]
+    assert repo.git("show", "HEAD:shared") == LINES.replace("line 40", "final").strip()
+
+
+@pytest.mark.parametrize("reopening", [["undo"], ["amend", "--done-when", "It is better.", "--reason", "More."]])
+def test_a_committed_task_that_is_done_again_is_committed_again(repo, reopening):
+    task = started(repo, "--check", "test -f a")
+    repo.write("a", "first\n")
+    repo.write("b", "first\n")
+    repo.pad("submit")
+    repo.pad("accept", task, "--commit")
+    repo.pad(*reopening, task)
+    repo.pad("start", task)
+    repo.write("a", "second\n")
+    (repo.root / "b").unlink(missing_ok=True)
+    repo.pad("submit")
+    repo.pad("accept", task, "--commit", "--note", "Read.")
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_commit_keeps_what_was_written_elsewhere_meanwhile_and_pulled_later(repo):
+    repo.write("shared", LINES)
+    repo.commit()
+    repo.git("clone", "-q", ".", "../theirs")
+    task = started(repo, "--check", "grep -q task shared")
+    theirs = LINES.replace("line 1\n", "theirs\n")
+    repo.write("../theirs/shared", theirs)
+    repo.git("-C", "../theirs", "commit", "-qam", "Theirs")
+    repo.edit("line 40\n", "task\n", "shared")
+    repo.pad("submit")
+    repo.git("pull", "-q", "--autostash", "../theirs")
+    repo.edit("line 59\n", "mine\n", "shared")
+    repo.pad("accept", task, "--commit", "--note", "Read.")
+    assert repo.git("show", "HEAD:shared") == theirs.replace("line 40", "task").strip()
+
+
+@pytest.mark.parametrize("place", [".gitattributes", ".git/info/attributes", "merge.default"])
+def test_no_merge_driver_settles_a_conflict_for_commit_or_undo(repo, place):
+    if place == "merge.default":
+        repo.git("config", place, "union")
+    else:
+        repo.write(place, "log merge=union\n")
+    repo.write("log", "start\n")
+    repo.commit()
+    repo.write("log", "start\nmine\n")
+    task = started(repo, "--check", "grep -q task log")
+    repo.write("log", "start\nmine\ntask\n")
+    repo.pad("submit")
+    assert repo.refusal("accept", task, "--commit", "--note", "Read.") == "conflict"
+    repo.write("log", "start\nmine\ntask\nlater\n")
+    assert repo.refusal("undo", task) == "conflict"

@@ -72,11 +72,11 @@ def _diffs(store: Store, plan: Plan) -> list[str]:
     if not waiting:
         return []
     files = WorkingFiles(store.project)
-    now = files.snapshot().tree
+    now = files.snapshot()
     shown = []
     for task in waiting:
-        if work := attempts.work_of(store.project, files.trees, plan, task, now):
-            diff = diff_text(files.trees, work)
+        if work := attempts.work_of(store.project, files.trees, plan, task, now.tree):
+            diff = diff_text(files.trees, work, now.ignores)
             part = clip(diff, _DIFF_BYTES // len(waiting))
             rest = "" if part == diff else f"\nIt is cut; `pad show {task.id} --diff` has it all."
             shown.append(quoted(f"## The diff of {task.id}", part) + rest)

@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from padwork.checkout.trees import Trees, Work
@@ -12,11 +13,15 @@ _GENERATED = (
     "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pylock*.toml go.sum *.lock *.lockb *.min.js *.min.css"
     " *.js.map *.css.map *_pb2.py *_pb2.pyi *_pb2_grpc.py *.pb.go *.generated.*"
 ).split()
-_DOTENV = ".env*"
-_SUMMARISED = "|".join(map(fnmatch.translate, [*_GENERATED, _DOTENV]))
-_NOT_SUMMARISED = [f":(exclude,glob,icase)**/{pattern}" for pattern in (*_GENERATED, _DOTENV)]
+_PRIVATE = (".env*", ".npmrc")
+_SUMMARISED = "|".join(map(fnmatch.translate, [*_GENERATED, *_PRIVATE]))
+_NOT_SUMMARISED = [f":(exclude,glob,icase)**/{pattern}" for pattern in (*_GENERATED, *_PRIVATE)]
 _TWO_TREES = r"(?m)^([0-9a-f]{40,64}) ([0-9a-f]{40,64})(?:\n|\Z)"
 _MOST_EXCLUDED = 200  # they go on git's command line
+_FILE_HEADER = r'(?m)^(diff --git "?a/(.*?)"? "?b/(.*?)"?)$'
+
+IsIgnored = Callable[[str], bool]
+"""Tells whether git ignores a path from the repository's top, as `Snapshot.ignores` does."""
 
 
 class Change(NamedTuple):
@@ -58,22 +63,22 @@ def changed_files(trees: Trees, work: Work) -> list[Change]:
     return sorted(changes, key=lambda change: _is_summarised(change.path))
 
 
-def diff_text(trees: Trees, work: Work) -> str:
+def diff_text(trees: Trees, work: Work, is_ignored: IsIgnored) -> str:
     """Return the diff, fit to show a model or to share.
 
-    Secrets are hidden. Lock files, generated files and `.env` files are only named, at the end.
+    Secrets are hidden. Lock files, generated files, ignored files, `.env*` and `.npmrc` are only named, at the end.
     """
     changes = changed_files(trees, work)
-    summarised = _summarised(trees, changes)
+    summarised = _summarised(trees, changes, is_ignored)
     hidden = [change.path for change in summarised] + [change.old_path for change in summarised if change.old_path]
     excluded = [f":(exclude,literal){trees.in_repository(path)}" for path in hidden[:_MOST_EXCLUDED]]
     excluded += _NOT_SUMMARISED
     patch = trees.git("diff-tree", "-r", "-p", "--find-renames", work.before, work.after, "--", *excluded)
-    lines = [patch, *(f"Not shown: {change}" for change in summarised)]
+    lines = [_without_ignored(patch, is_ignored), *(f"Not shown: {change}" for change in summarised)]
     return redact("\n".join(lines).strip("\n"))
 
 
-def diff_texts(trees: Trees, works: list[Work]) -> dict[Work, str]:
+def diff_texts(trees: Trees, works: list[Work], is_ignored: IsIgnored) -> dict[Work, str]:
     """Return many diffs from one call of git, without the files that `diff_text` only names. Lost ones are left out."""
     if not works:
         return {}
@@ -82,20 +87,31 @@ def diff_texts(trees: Trees, works: list[Work]) -> dict[Work, str]:
     asked = "".join(f"{old} {new}\n" for old, new in pairs.values())
     printed = trees.git("diff-tree", "--stdin", "-r", "-p", "-M", "--", *_NOT_SUMMARISED, stdin=asked)
     _, *parts = re.split(_TWO_TREES, printed)
-    patches = {(old, new): patch for old, new, patch in zip(parts[::3], parts[1::3], parts[2::3], strict=True)}
+    patches = {
+        (old, new): _without_ignored(patch, is_ignored)
+        for old, new, patch in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+    }
     return {work: redact(patches[pair].rstrip("\n")) for work, pair in pairs.items() if pair in patches}
+
+
+def _without_ignored(patch: str, is_ignored: IsIgnored) -> str:
+    _, *parts = re.split(_FILE_HEADER, patch)
+    files = zip(parts[::4], parts[1::4], parts[2::4], parts[3::4], strict=True)
+    return "".join(header + body for header, old, new, body in files if not (is_ignored(old) or is_ignored(new)))
 
 
 def _is_summarised(path: str) -> bool:
     return bool(re.match(_SUMMARISED, path.rpartition("/")[2], re.IGNORECASE))
 
 
-def _summarised(trees: Trees, changes: list[Change]) -> list[Change]:
-    """Return the changes to files that are generated, by their name or by `.gitattributes`, and to `.env` files."""
+def _summarised(trees: Trees, changes: list[Change], is_ignored: IsIgnored) -> list[Change]:
+    """Return the changes to files that are generated, by their name or by `.gitattributes`, or may be private."""
     paths = "".join(f"{trees.in_repository(change.path)}\0" for change in changes)
     values = trees.git("check-attr", "-z", "--stdin", "linguist-generated", stdin=paths).split("\0")[2::3]
     return [
         change
         for change, value in zip(changes, values, strict=True)
-        if value in ("set", "true") or _is_summarised(change.path)
+        if value in ("set", "true")
+        or _is_summarised(change.path)
+        or any(is_ignored(trees.in_repository(path)) for path in (change.path, change.old_path) if path)
     ]

@@ -35,6 +35,12 @@ class Snapshot(NamedTuple):
     """The files and folders that git ignores, from the repository's top, less caches and Padwork's own."""
     untracked: tuple[str, ...] = ()
     """The files in the tree that git does not track, from the repository's top."""
+    ignored_configuration: tuple[str, ...] = ()
+    """The files that are in the tree though git ignores them, from the repository's top."""
+
+    def ignores(self, path: str) -> bool:
+        """Tell whether git ignores the file, which is named from the repository's top."""
+        return path in self.ignored_configuration or is_among(path, self.ignored)
 
 
 def take_snapshot(project: Project, trees: Trees) -> Snapshot:
@@ -56,13 +62,14 @@ def _stage(trees: Trees, left_out: Sequence[str], env: Mapping[str, str]) -> Sna
     states = _status(trees, left_out, env)
     ignored = [path for path, state in states.items() if state == _IGNORED]
     untracked = [path for path, state in states.items() if state == "??"]
+    configuration = [path for path, state in states.items() if state == "!!"]
     in_the_tree = {path: state for path, state in states.items() if state != _IGNORED}
     signature = last_snapshot.signature_of(trees, in_the_tree, left_out)
     tree = last_snapshot.recall(trees, signature)
     if not tree:
         tree = _write_tree(trees, [path for path, state in in_the_tree.items() if state[1] != " "], left_out, env)
         last_snapshot.remember(trees, signature, tree)
-    return Snapshot(tree, tuple(ignored), tuple(untracked))
+    return Snapshot(tree, tuple(ignored), tuple(untracked), tuple(configuration))
 
 
 def _status(trees: Trees, left_out: Sequence[str], env: Mapping[str, str]) -> dict[str, str]:

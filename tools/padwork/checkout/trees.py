@@ -8,7 +8,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +30,16 @@ _SETTINGS = {
     "core.safecrlf": "false",
     "core.quotePath": "false",
 }
+_BARE_CONFIG = """\
+[core]
+repositoryFormatVersion = 1
+bare = true
+attributesFile = {}
+[extensions]
+objectFormat = {}
+[merge]
+default = text
+"""
 
 
 class Layout(NamedTuple):
@@ -145,6 +155,13 @@ class Trees:
         answer = self.git("check-ignore", "-z", "--stdin", stdin=asked, ok=(0, 1))
         return [path.removeprefix("./") for path in answer.split("\0") if path]
 
+    def ignored_in(self, work: Work) -> list[str]:
+        """Return the files that the work wrote and that git now ignores. They are the user's, and may hold a token."""
+        return self.ignored_among(path for path, (_, new) in self.differences(work).items() if new.mode != NO_FILE)
+
+    def leaving_out(self, work: Work, paths: Collection[str]) -> Work:
+        return Work(work.before, self.overlay(work.after, work.before, paths))
+
     def overlay(self, base: str, source: str, paths: Collection[str]) -> str:
         """Return `base` with these paths, from the repository's top, as they are in `source`, or gone if they are."""
         different = self.differences(Work(base, source)) if paths else {}
@@ -187,16 +204,37 @@ class Trees:
             return self.git("write-tree", env=env)
 
     def apply(self, work: Work, onto: str) -> Merged:
-        """Make the work's changes in another tree, by three-way merge. To take them out, swap `before` and `after`."""
+        """Make the work's changes in another tree, by three-way merge. To take them out, swap `before` and `after`.
+
+        No merge driver has a say, since one such as `union` would settle a conflict by keeping both sides.
+        """
+        return self._merge(work, onto, self._without_attributes())
+
+    def holds(self, tree: str, work: Work) -> bool:
+        """Tell whether the tree has the work already, as the user's own merge would have put it there."""
+        return self._merge(work, tree, nullcontext({})).tree == tree
+
+    def _merge(self, work: Work, onto: str, setting: AbstractContextManager[dict[str, str]]) -> Merged:
         if onto == work.before:
             return Merged(work.after, [])
         base = self._commit(work.before)
         sides = (self._commit(onto, base), self._commit(work.after, base))
-        answer = self.git("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", *sides, ok=(0, 1))
+        with setting as env:
+            flags = ("--write-tree", "-z", "--name-only", "--no-messages")
+            answer = self.git("merge-tree", *flags, *sides, env=env, ok=(0, 1))
         tree, *conflicts = answer.split("\0")
         if not tree:
             raise GitError("git cannot merge these trees.")
         return Merged(tree, [path for path in conflicts if path])
+
+    @contextmanager
+    def _without_attributes(self) -> Iterator[dict[str, str]]:
+        """Yield the variables under which git works in a bare repository that has nothing but these trees."""
+        with tempfile.TemporaryDirectory(prefix="padwork-") as folder:
+            Path(folder, "refs").mkdir()
+            Path(folder, "HEAD").write_bytes(b"ref: refs/heads/none\n")
+            Path(folder, "config").write_text(_BARE_CONFIG.format(os.devnull, self.layout.object_format), "ascii")
+            yield {"GIT_DIR": folder, "GIT_ATTR_NOSYSTEM": "1"}
 
     def _commit(self, tree: str, *parents: str) -> str:
         flags = [flag for parent in parents for flag in ("-p", parent)]

@@ -27,9 +27,14 @@ class _LastRun(NamedTuple):
 
     at: float = 0
     ignored: list[str] = []
+    ignored_configuration: list[str] = []
 
 
-_LAST_RUN = Fact("checks:last_run", _LastRun(), _LastRun._make)
+def _run_just_now(now: Snapshot) -> _LastRun:
+    return _LastRun(time.time(), list(now.ignored), list(now.ignored_configuration))
+
+
+_LAST_RUN = Fact("checks:last_run", _LastRun(), lambda values: _LastRun(*values))
 _PASSES_COUNT_SINCE = Fact("checks:passes_count_since", 0.0)
 
 
@@ -58,7 +63,7 @@ class _Recorder:
         if self._unsaved:
             with self._journal.lock():
                 remember(self._journal, self._now.tree, self._unsaved)
-                self._journal.write(_LAST_RUN, _LastRun(time.time(), list(self._now.ignored)))
+                self._journal.write(_LAST_RUN, _run_just_now(self._now))
             self._unsaved = []
 
 
@@ -69,6 +74,11 @@ class WorkingFiles:
 
     def snapshot(self) -> Snapshot:
         return take_snapshot(self.project, self.trees)
+
+    def as_last_checked(self) -> Snapshot:
+        """Return what git ignored when checks last ran, as a snapshot with no tree. It takes no call of git."""
+        last = self.project.journal.read(_LAST_RUN)
+        return Snapshot("", tuple(last.ignored), ignored_configuration=tuple(last.ignored_configuration))
 
     def like_a_snapshot(self, commit: str, now: Snapshot) -> str:
         """Return the commit's tree less the plan's files, so that it can be compared with a snapshot."""
@@ -111,7 +121,7 @@ class WorkingFiles:
         if not recorder.heard_at or outcome.failure:
             return Checked(outcome, ())
         later = self.snapshot()
-        journal.write(_LAST_RUN, _LastRun(time.time(), list(later.ignored)))
+        journal.write(_LAST_RUN, _run_just_now(later))
         return Checked(outcome, self._rewritten(now, later))
 
     def check_each_alone(self, now: Snapshot, commands: Iterable[str]) -> "list[Outcome]":

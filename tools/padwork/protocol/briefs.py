@@ -154,10 +154,10 @@ def _reviews(store: Store, plan: Plan, tasks: list[Task]) -> list[str]:
 
     waiting.sort(key=rules.is_cleanly_submitted)
     files = WorkingFiles(store.project)
-    now = files.snapshot().tree
+    now = files.snapshot()
     items = []
     for task in waiting[:_TASKS_SHOWN_WHOLE]:
-        found = evidence(store, plan, task, files.trees, now)
+        found = evidence(store, plan, task, files.trees, now.tree)
         items.append(
             review_text(store, plan, task, found) + changes_to_earlier_tests(store, plan, task, found, files, now)
         )

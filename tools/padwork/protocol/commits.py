@@ -3,21 +3,42 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from padwork.checkout.commit_work import commit_work, require_committable, require_writable_repository
+from padwork.checkout.commit_work import (
+    CommitRefused,
+    commit_work,
+    head_tree,
+    require_committable,
+    require_no_merge_under_way,
+    require_writable_repository,
+)
 from padwork.checkout.merged import TASK_TRAILER
-from padwork.checkout.trees import Trees
+from padwork.checkout.own_commits import Stretch, left_to_commit
+from padwork.checkout.snapshot import Snapshot
+from padwork.checkout.trees import Trees, Work
 from padwork.checkout.working_files import WorkingFiles
 from padwork.protocol import attempts
 from padwork.protocol.acceptance import Clearance, acceptance_reply, clear_for_acceptance, record_acceptance
+from padwork.protocol.corrections import corrected, correction_of, note_commit, note_refusal
+from padwork.protocol.guards import describe_failure, guards_for, show_failure
 from padwork.scratchpad.board import State
 from padwork.scratchpad.plan import Plan
 from padwork.scratchpad.store import Store
 from padwork.scratchpad.task import Task
-from padwork.workspace.errors import PadError
+from padwork.workspace.errors import ErrorKind, PadError
 from padwork.workspace.files import read_text
 from padwork.workspace.reply import Reply
-from padwork.workspace.text import one_line
+from padwork.workspace.text import join_some, one_line
+
+
+class _Piece(NamedTuple):
+    """What is to be committed for one task."""
+
+    task: Task
+    work: Work
+    correction: Work | None
+    """The part of the work that was done since its commit was refused."""
 
 
 def accept_and_commit(store: Store, task_ids: Sequence[str], note: str) -> Reply:
@@ -32,27 +53,76 @@ def accept_and_commit(store: Store, task_ids: Sequence[str], note: str) -> Reply
     tasks = list({task.id: task for task in map(plan.task, task_ids)}.values())
     tasks.sort(key=lambda task: max((attempt.ended for attempt in attempts.attempts_of(journal, task.id)), default=0))
     clearance = clear_for_acceptance(store, {task.id: note for task in tasks if task.state is not State.DONE})
-    now = files.snapshot().tree
-    works = [attempts.exact_work(store.project, files.trees, task, now) for task in tasks]
-    require_committable(files.trees, works)
+    require_no_merge_under_way(files.trees)
+    now = files.snapshot()
+    pieces = [_piece(files, task, now) for task in tasks]
+    require_committable(files.trees, [piece.work for piece in pieces], now.tree)
+    if not clearance.tasks and any(piece.correction for piece in pieces):
+        _require_guards_to_pass(store, plan, files, now)
     commits: dict[str, str] = {}
     ended: list[str] = []
-    for task, work in zip(tasks, works, strict=True):
+    for piece in pieces:
+        task = piece.task
         its_own = clearance._replace(tasks=[cleared for cleared in clearance.tasks if cleared.id == task.id])
         plan_text = store.rehearse(partial(_text_once_accepted, store, its_own))
         try:
-            commits[task.id] = commit_work(
-                files.trees, work, _message(task), _plan_files(store, files.trees, plan_text)
-            )
+            plan_files = _plan_files(store, files.trees, plan_text)
+            commits[task.id] = commit_work(files.trees, piece.work, now.tree, _message(task), plan_files)
         except PadError as error:
             so_far = f"{', '.join(commits)} went through. " if commits else ""
-            raise PadError(f"{so_far}{task.id} is as it was: {error.cause}", error.fix, error.kind) from None
-        ended += store.edit(partial(record_acceptance, store, clearance=its_own))
+            fix = note_refusal(files, task, now.tree) if isinstance(error, CommitRefused) else error.fix
+            raise PadError(f"{so_far}{task.id} is as it was: {error.cause}", fix, error.kind) from None
+        ended += store.edit(partial(_record, store, piece, its_own))
     reply = acceptance_reply(store, store.read(), clearance, ended)
-    lines = [
-        f"{key} is commit {commit}." if commit else f"{key} is already committed." for key, commit in commits.items()
-    ]
+    lines = [_about(files.trees, piece, commits[piece.task.id]) for piece in pieces]
+    lines += _about_the_rest(files.trees, pieces, now)
     return Reply("\n".join([*lines, reply.text]), reply.data | {"commits": commits})
+
+
+def _piece(files: WorkingFiles, task: Task, now: Snapshot) -> _Piece:
+    journal = files.project.journal
+    work = attempts.exact_work(files.project, files.trees, task, now.tree)
+    stretches = [
+        Stretch(Work(attempt.before, attempt.after), attempt.began, attempt.ended)
+        for attempt in attempts.all_attempts_of(journal, task.id)
+        if attempt.began and attempt.before and attempt.after
+    ]
+    correction = correction_of(files, task, work, now.tree)
+    if correction:
+        work = corrected(files.trees, work, correction)
+        attempts.keep_trees(journal, files.trees, correction)
+    return _Piece(task, left_to_commit(files, now, work, stretches), correction)
+
+
+def _require_guards_to_pass(store: Store, plan: Plan, files: WorkingFiles, now: Snapshot) -> None:
+    """Nothing else runs the checks of a task that was done before it was corrected."""
+    guards = guards_for(store, plan)
+    failure = files.check(now, [], guards, known=files.reusable_passes(now)).outcome.failure
+    if failure:
+        cause = f"Not committed: {show_failure(failure, describe_failure(plan, failure, guards))}"
+        raise PadError(cause, "put that right, then accept again.", ErrorKind.CHECK_FAILED)
+
+
+def _record(store: Store, piece: _Piece, clearance: Clearance, plan: Plan) -> list[str]:
+    note_commit(store.project.journal, piece.task, piece.correction)
+    return record_acceptance(store, plan, clearance)
+
+
+def _about(trees: Trees, piece: _Piece, commit: str) -> str:
+    if not commit:
+        return f"{piece.task.id} is already committed."
+    if not piece.correction:
+        return f"{piece.task.id} is commit {commit}."
+    names = join_some(map(trees.in_project, trees.differences(piece.correction)))
+    return f"{piece.task.id} is commit {commit}, with what was put right in {names}."
+
+
+def _about_the_rest(trees: Trees, pieces: list[_Piece], now: Snapshot) -> list[str]:
+    """Name the files that were committed otherwise than the checks and hooks saw them."""
+    changed = {path for piece in pieces for path in trees.differences(piece.work)}
+    uncommitted = trees.differences(Work(head_tree(trees), now.tree))
+    names = [trees.in_project(path) for path in uncommitted if path in changed and not now.ignores(path)]
+    return [f"The checks saw {join_some(names)} with other changes, which are not committed."] if names else []
 
 
 def _text_once_accepted(store: Store, clearance: Clearance, plan: Plan) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from padwork.checkout.diff import diff_text
 from padwork.checkout.findings import FlagKind
 from padwork.checkout.protected import is_test, may_configure_checks
+from padwork.checkout.snapshot import Snapshot
 from padwork.checkout.trees import Work
 from padwork.checkout.working_files import WorkingFiles
 from padwork.protocol import attempts
@@ -54,12 +55,12 @@ def review_text(store: Store, plan: Plan, task: Task, found: Evidence) -> str:
 
 
 def changes_to_earlier_tests(
-    store: Store, plan: Plan, task: Task, found: Evidence, files: WorkingFiles, now: str
+    store: Store, plan: Plan, task: Task, found: Evidence, files: WorkingFiles, now: Snapshot
 ) -> str:
     """Return the part of the diff that a flag about tests is about, so that the reviewer need not ask for all of it."""
     if not any(flag.kind in _ABOUT_TESTS for flag in found.flags):
         return ""
-    work = attempts.work_of(store.project, files.trees, plan, task, now)
+    work = attempts.work_of(store.project, files.trees, plan, task, now.tree)
     if not work:
         return ""
     paths = []
@@ -67,7 +68,7 @@ def changes_to_earlier_tests(
         earlier_path = change.old_path or change.path
         if may_configure_checks(earlier_path) or (change.status != "A" and is_test(earlier_path)):
             paths += [files.trees.in_repository(path) for path in (earlier_path, change.path)]
-    diff = diff_text(files.trees, Work(work.before, files.trees.overlay(work.before, work.after, paths)))
+    diff = diff_text(files.trees, Work(work.before, files.trees.overlay(work.before, work.after, paths)), now.ignores)
     if not diff or size(diff) > _EARLIER_TESTS_BYTES:
         return ""
     return f"What it changed in earlier tests and their configuration:\n{diff}\n"
@@ -76,9 +77,10 @@ def changes_to_earlier_tests(
 def verdict_brief(store: Store, plan: Plan, task: Task, ending: str, reasons: Sequence[str] = ()) -> str:
     """Give one task with its evidence and its diff. `reasons` are a run's own for wanting a verdict."""
     files = WorkingFiles(store.project)
-    now = files.snapshot().tree
-    found = evidence(store, plan, task, files.trees, "" if task.mark.branch else now)
-    work = attempts.work_of(store.project, files.trees, plan, task, now)
+    now = files.snapshot()
+    found = evidence(store, plan, task, files.trees, "" if task.mark.branch else now.tree)
+    work = attempts.work_of(store.project, files.trees, plan, task, now.tree)
+    diff = work and diff_text(files.trees, work, now.ignores)
     other_reasons = [reason for reason in reasons if all(reason != flag.text for flag in found.flags)]
     printed = [
         f"{clip(code_span(result.command), 200)} passed:\n{clip(result.output, 500, keep_end=True)}".strip()
@@ -90,7 +92,12 @@ def verdict_brief(store: Store, plan: Plan, task: Task, ending: str, reasons: Se
         assumptions_topic(plan),
         Topic("What its checks printed", printed, 1200, f"pad show {task.id} --json", grows=False),
         prose_topic(plan, Part.TOOLS, "This project's tools", 400),
-        Topic("The diff", non_empty(work and diff_text(files.trees, work)), 7000, f"pad show {task.id} --diff"),
+        Topic(
+            "The diff",
+            non_empty(diff),
+            7000,
+            f"pad show {task.id} --diff",
+        ),
     ]
     whole = [review_text(store, plan, task, found).rstrip(), requests_text(store.project, plan)]
     return paragraphs([*whole, *fit(topics, JUDGE_BYTES - size(ending) - 10), ending])

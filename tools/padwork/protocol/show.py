@@ -63,7 +63,8 @@ def _show_diff(store: Store, plan: Plan, source: Reading, task: Task) -> Reply:
     from padwork.protocol import attempts
 
     files = WorkingFiles(store.project)
-    now = files.snapshot().tree
+    snapshot = files.snapshot()
+    now = snapshot.tree
     its_attempts = attempts.known_attempts(store.project, files.trees, plan, task)
     work = attempts.sum_of(files.trees, its_attempts, now)
     if its_attempts and not now and not work:
@@ -72,11 +73,11 @@ def _show_diff(store: Store, plan: Plan, source: Reading, task: Task) -> Reply:
     if not work:
         cause = f"No change of {task.id}'s is known: it has not started, it was undone, or its record is lost."
         raise PadError(cause, "`git diff` shows the uncommitted work.", ErrorKind.NOT_FOUND)
-    diff = diff_text(files.trees, work)
+    diff = diff_text(files.trees, work, snapshot.ignores)
     parts = [source.source(task.id), diff or "It has changed no file."]
     if its_attempts[0].owner == attempts.HISTORY:
         parts.insert(1, "It was done in another checkout, so this is inferred from the commits that hold it.")
     if task.state not in CLOSED:
         for gap in attempts.gaps_since(store.project.journal, task.id, now):
-            parts += ["Changed since it started, outside any task:", diff_text(files.trees, gap)]
+            parts += ["Changed since it started, outside any task:", diff_text(files.trees, gap, snapshot.ignores)]
     return Reply("\n\n".join(parts), {"id": task.id, "diff": diff})

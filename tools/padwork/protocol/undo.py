@@ -41,7 +41,8 @@ def undo(store: Store, task_id: str) -> Reply:
     journal = store.project.journal
     untouched = _before_a_killed_undo(trees, now, journal.read(_UNDER_WAY.of(task.id)))
     work = attempts.exact_work(store.project, trees, task, untouched)
-    taking_out = Work(untouched, tree_without(trees, work, untouched))
+    ignored = trees.ignored_in(work)
+    taking_out = Work(untouched, tree_without(trees, trees.leaving_out(work, ignored), untouched))
     require_room(trees, Work(now, taking_out.after))
     patch = store.project.state / "undone" / f"{task.id}-{time.strftime('%Y%m%d-%H%M%S')}.patch"
     save_patch(trees, Work(taking_out.after, taking_out.before), patch)
@@ -69,6 +70,8 @@ def undo(store: Store, task_id: str) -> Reply:
         "Nothing staged or committed was touched.",
         f"To bring the work back, run {steps} and then {code_span(bring_back)}.",
     ]
+    if ignored:
+        lines.append(f"Left as they are, since git ignores them: {join_some(map(trees.in_project, ignored), 30)}.")
     if built_on_it := [other.id for other in plan.tasks.values() if task.id in other.needs and other.mark.proof]:
         lines.append(f"{join_some(built_on_it)} built on it; `pad check` shows what still passes.")
     data = {"id": task.id, "state": task.state, "files": paths, "bring_back": bring_back}

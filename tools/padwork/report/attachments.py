@@ -31,16 +31,18 @@ class Attachments:
         for attempt in attempts.finished_attempts(sources.store.project.journal):
             if attempt.task not in sources.reviews:
                 self._works.setdefault(attempt.task, []).append(Work(attempt.before, attempt.after or ""))
+        finished = [work for works in self._works.values() for work in works]
+        seen = sources.now if sources.reviews else sources.files.as_last_checked()
         try:
-            self._diffs = diff_texts(sources.files.trees, [work for works in self._works.values() for work in works])
+            self._diffs = diff_texts(sources.files.trees, finished, seen.ignores)
         except PadError:
             self._diffs = {}
 
     def diff(self, task: Task) -> Content:
         sources = self._sources
         if task.id in sources.reviews:
-            work = attempts.work_of(sources.store.project, sources.files.trees, sources.plan, task, sources.now)
-            text = diff_text(sources.files.trees, work) if work else ""
+            work = attempts.work_of(sources.store.project, sources.files.trees, sources.plan, task, sources.now.tree)
+            text = diff_text(sources.files.trees, work, sources.now.ignores) if work else ""
             return _drawn(task, text, _FOR_REVIEWS // len(sources.reviews))
         text = "\n".join(filter(None, (self._diffs.get(work) for work in self._works.get(task.id, []))))
         return text and fold("Show the diff", _drawn(task, text, _FOR_OTHER_DIFFS // len(self._works)))

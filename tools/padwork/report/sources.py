@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import cached_property
 
+from padwork.checkout.snapshot import Snapshot
 from padwork.checkout.working_files import WorkingFiles
 from padwork.protocol.evidence import Evidence, evidence
 from padwork.protocol.guards import unmerged
@@ -27,9 +28,9 @@ class Sources:
         self._evidence: dict[str, Evidence] = {}
 
     @cached_property
-    def now(self) -> str:
-        """The tree of the working files."""
-        return self.files.snapshot().tree
+    def now(self) -> Snapshot:
+        """It is slow, so only reviews ask for it."""
+        return self.files.snapshot()
 
     @cached_property
     def reviews(self) -> set[str]:
@@ -40,7 +41,7 @@ class Sources:
     def evidence(self, task: Task) -> Evidence:
         if task.id not in self._evidence:
             if task.id in self.reviews:
-                self._evidence[task.id] = evidence(self.store, self.plan, task, self.files.trees, self.now)
+                self._evidence[task.id] = evidence(self.store, self.plan, task, self.files.trees, self.now.tree)
             else:
                 self._evidence[task.id] = evidence(self.store, self.plan, task)
         return self._evidence[task.id]

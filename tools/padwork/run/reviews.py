@@ -61,7 +61,7 @@ def _was_thrown_away(run: Run, files: WorkingFiles, plan: Plan, task: Task) -> b
         return False
     work = attempts.work_of(run.project, files.trees, plan, task, "")
     tip = tree_of(root, run.branch.tip)
-    return not work or files.trees.apply(work, onto=tip).tree != tip
+    return not work or not files.trees.holds(tip, work)
 
 
 def _on_its_own_branch(run: Run, task: Task) -> Work | None:
@@ -89,6 +89,6 @@ def uncommitted_reviews(project: Project, plan: Plan, head: str, uncommitted: Co
             left_out.add(task.id)
             continue
         is_touched = any(change.path in uncommitted for change in changed_files(files.trees, work))
-        if is_touched and files.trees.apply(work, onto=head_tree).tree != head_tree:
+        if is_touched and not files.trees.holds(head_tree, work):
             left_out.add(task.id)
     return left_out
