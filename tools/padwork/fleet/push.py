@@ -83,7 +83,7 @@ def _chosen(plan: Plan, ids: Sequence[str]) -> list[tuple[Reading, Task]]:
     if named:
         return chosen
     for task in plan.archived.tasks.values():
-        if task.ticket and task.state is State.DROPPED:
+        if task.ticket and task.state is State.DROPPED and task.id not in plan.tasks:
             chosen.append((plan.archived, task))
     return chosen
 

@@ -25,7 +25,7 @@ def archive_finished(plan: Plan, keep: Collection[str] = ()) -> list[str]:
         return []
     done = [task for task in finished if task.state is State.DONE]
     plan.keep_standing(Guard(check, task.id) for task in done for check in task.checks)
-    write_count(plan, len(plan.archived.tasks) + len(finished))
+    write_count(plan, len(plan.archived.tasks.keys() - plan.tasks.keys()) + len(finished))
     finished_ids = [task.id for task in finished]
     markdown = f"# Archived {time.strftime('%Y-%m-%d')}\n"
     for part, lines in plan.remove(set(finished_ids)):

@@ -65,11 +65,12 @@ def find_losses(old: Plan, new: Plan) -> Losses:
     """Return what the old plan has and the new one lacks. What has moved to the archive is not lost."""
     kept = [task for task in old.tasks.values() if task.id in new.tasks]
     criteria = new.criteria()[1]
+    gone = [task_id for task_id in old.tasks if task_id not in new.tasks and not _was_archived(task_id, old, new)]
     return Losses(
-        tasks=[task_id for task_id in old.tasks if not new.find(task_id)],
+        tasks=gone,
         states=[task.id for task in kept if _went_back(task, new.tasks[task.id])],
         lessons=_missing_texts(old.lessons, new.lessons),
-        entries=_missing_feedback(old, new),
+        entries=_missing_feedback(old, new, gone),
         guards=missing_guards(old.guards(), new),
         criteria=[check for check in old.criteria()[1] if check not in criteria],
         requests=_requests_set_back(old, new),
@@ -77,12 +78,20 @@ def find_losses(old: Plan, new: Plan) -> Losses:
     )
 
 
-def _missing_feedback(old: Plan, new: Plan) -> list[Entry]:
+def _was_archived(task_id: str, old: Plan, new: Plan) -> bool:
+    """A merge may leave a copy in the archive from before the task was reopened. That one does not stand for it."""
+    if task_id not in new.archived.tasks:
+        return False
+    setbacks = [entry.text for entry in old.feedback(task_id, *_SETBACKS)]
+    return not setbacks or not _missing_texts(setbacks, (entry.text for entry in new.archived.feedback(task_id)))
+
+
+def _missing_feedback(old: Plan, new: Plan, gone: list[str]) -> list[Entry]:
     present = {(entry.task, entry.kind, _gist(entry.text)) for entry in new.entries.values()}
     missing = []
     for entry in old.entries.values():
         is_present = (entry.task, entry.kind, _gist(entry.text)) in present
-        if not is_present and entry.task not in new.archived.tasks:
+        if not is_present and (entry.task in gone or entry.task not in new.archived.tasks):
             missing.append(entry)
     return missing
 
@@ -100,6 +109,7 @@ def unexplained(losses: Losses, old: Plan, new: Plan) -> Losses:
     no_longer_guarding = sent_back | _replaced_ids(new)
     guards = [guard for guard in losses.guards if guard.task not in no_longer_guarding]
     losses = losses._replace(
+        tasks=[task_id for task_id in losses.tasks if not new.find(task_id)],
         states=[task_id for task_id in losses.states if task_id not in sent_back],
         guards=[guard for guard in guards if guard.command not in retired],
         criteria=[check for check in losses.criteria if check not in retired],
@@ -126,7 +136,7 @@ def _new_feedback(old: Plan, new: Plan) -> list[Entry]:
 def _replaced_ids(plan: Plan) -> set[str]:
     """Return the ids of the tasks that a done task has replaced."""
     replaced: set[str] = set()
-    for task in (*plan.tasks.values(), *plan.archived.tasks.values()):
+    for task in (plan.archived.tasks | plan.tasks).values():
         if task.state is State.DONE:
             replaced.update(task.replaced)
     return replaced

@@ -106,7 +106,7 @@ def _merge(
     _write_requests(plan, requests)
     former_names = {task.id: _former(names[task.id], task, chooser) for task in tasks.values()}
     _write_former_names(plan, archive, former_names, can_write_archive=fixed is None)
-    write_count(plan, len(archive.tasks))
+    write_count(plan, len(archive.tasks.keys() - live.keys()))
     return Merge(PlanFiles(plan.text(), archive.text()), moved, list(dict.fromkeys(chooser.conflicts)), [])
 
 
