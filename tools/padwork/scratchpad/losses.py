@@ -82,7 +82,7 @@ def _was_archived(task_id: str, old: Plan, new: Plan) -> bool:
     """A merge may leave a copy in the archive from before the task was reopened. That one does not stand for it."""
     if task_id not in new.archived.tasks:
         return False
-    setbacks = [entry.text for entry in old.feedback(task_id, *_SETBACKS)]
+    setbacks = [entry.text for entry in old.feedback(task_id) if entry.kind in _SETBACKS]
     return not setbacks or not _missing_texts(setbacks, (entry.text for entry in new.archived.feedback(task_id)))
 
 
