@@ -113,6 +113,21 @@ def test_new_tests_that_are_all_skipped(repo, mark, flags):
     assert kinds(examined(repo, before, work, UNITTEST)) == flags
 
 
+@pytest.mark.parametrize(("mark", "flags"), [("skip('')", ["no_test_passed"]), ("skipIf(0, '')", [])])
+def test_a_new_test_in_a_class_that_was_already_skipped(repo, mark, flags):
+    def module(*methods):
+        return case(*methods).replace("class ", f"@unittest.{mark}\nclass ")
+
+    before = OLD | {"test_more.py": module(SECOND)}
+    assert kinds(examined(repo, before, GOOD | {"test_more.py": module(SECOND, ADDED)}, UNITTEST)) == flags
+
+
+@pytest.mark.parametrize("name", ["requirements/tests.txt", "test-requirements.txt", "requirements-test.in"])
+def test_a_list_of_packages_is_no_test(repo, name):
+    work = GOOD | {"test_app.py": case(FIRST, SECOND, ADDED), name: "pytest==8.1\n"}
+    assert not kinds(examined(repo, OLD | {name: "pytest==8.0\n"}, work, f"{UNITTEST} test_app"))
+
+
 JAVASCRIPT = """import {
   total,
 } from './cart'

@@ -99,7 +99,9 @@ def commit_work(trees: Trees, work: Work, now: str, message: str, plan_files: Ma
             git(top, "commit", "--quiet", "--file=-", stdin=message, env=env)
         except GitError as error:
             _restage(trees, Work(newly_staged, staged))
-            raise CommitRefused(error.cause, kind=ErrorKind.GIT) from None
+            raise CommitRefused(
+                f"git or one of its hooks refused the commit. {error.cause}", kind=ErrorKind.GIT
+            ) from None
     _restage(trees, Work(wanted, head_tree(trees)))  # a hook may have formatted what it was given
     return git(top, "rev-parse", "--short", "HEAD")
 

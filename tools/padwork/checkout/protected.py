@@ -44,7 +44,8 @@ def may_configure_checks(path: str) -> bool:
 
 def is_test_module(path: str) -> bool:
     """Tell whether a test runner picks the file up by its name."""
-    return bool(re.search(_TEST_MODULE, path))
+    is_list_of_packages = re.search(r"(?:^|/)[^/]*requirements.*\.(?:txt|in)$", path)
+    return bool(re.search(_TEST_MODULE, path)) and not is_list_of_packages
 
 
 def named_in(commands: Iterable[str]) -> set[str]:

@@ -28,6 +28,7 @@ _RUNNERS = (
 _SUITE = re.compile(r"\b(?:pytest|unittest|vitest|jest|mocha|rspec|phpunit|ctest|tox|nox)\b|\w (?:--)?test\b")
 _NAMED_MARK = re.compile(r"(?!pytestmark|__test__)\w+ *= *(?:pytest\.mark|unittest)\.")
 _ALWAYS_SKIPS = re.compile(r"(?:mark|unittest|it|test|describe)\.(?:skip|todo)\b|^x(?:it|test|describe)\b|#\[ignore")
+_NOTHING = Outline({}, set())
 _EARLY_SUCCESS = re.compile(r"\bexit[ (]0|\|\| *(?:true|:)|set \+e")
 
 
@@ -79,11 +80,12 @@ def weakened(
             trials.require_fit(result.command, result.seconds)
         failure = trials.first_failure(test_work.before, commands)
         if failure and trials.first_failure(test_work.after, _as_now(failure.command, edited)):
-            raise PadError(f"`{failure.command}` fails outside the checkout", kind=ErrorKind.CHECK_FAILED)
+            raise PadError(f"`{failure.command}` fails with their new version too", kind=ErrorKind.CHECK_FAILED)
     except PadError as error:
         return _not_tried(altered, error.cause)
     if failure:
-        return [_flag("existing tests changed, and their earlier version fails on the new code", altered or edited)]
+        text = "existing tests changed, and the earlier version of one or more fails on the new code"
+        return [_flag(text, altered or edited)]
     untried = [file for file in altered if not any(_runs(command, file) for command in commands)]
     return _not_tried(untried, "no quick check is known to run them")
 
@@ -175,13 +177,14 @@ def _naming_nothing_new(commands: Sequence[str], files: Sequence[ChangedTest]) -
 
 def skips_all_new_tests(trials: Trials, files: Sequence[ChangedTest], own: Sequence[Result], without: str) -> bool:
     """Tell whether the task added tests that its checks all skip. `without` is the tree after, less those tests."""
-    marks = [_skip_marks(file, name) for file in files for name in file.new_tests]
+    new_tests = [(file, name) for file in files for name in file.new_tests]
+    marks = [_skip_marks(file, name, _NOTHING) for file, name in new_tests]
     counted = [(result, result.tests) for result in own if result.tests]
     if not marks or not all(marks) or sum(tally.skipped for _, tally in counted) < len(marks):
         return False
-    if all(any(map(_ALWAYS_SKIPS.search, lines)) for lines in marks):
+    if all(any(map(_ALWAYS_SKIPS.search, _skip_marks(file, name, file.old))) for file, name in new_tests):
         return True
-    # Some marks have a condition, so see whether the new tests make any check pass more.
+    # Some marks have a condition, or were there before, so see whether the new tests make any check pass more.
     for result, tally in counted:
         try:
             earlier = trials.run(without, result.command, result.seconds).tests
@@ -192,12 +195,12 @@ def skips_all_new_tests(trials: Trials, files: Sequence[ChangedTest], own: Seque
     return True
 
 
-def _skip_marks(file: ChangedTest, test: str) -> list[str]:
-    """Return the new lines that may skip the test, in it or in what encloses it."""
+def _skip_marks(file: ChangedTest, test: str, earlier: Outline) -> list[str]:
+    """Return the lines that may skip the test, in it or in what encloses it, less those that `earlier` has."""
     marks: list[str] = []
     for name, lines in file.new.blocks.items():
         if name in (TOP, test) or test.startswith(f"{name} > "):
-            marks += _new_skips(file.old.blocks.get(name, []), lines)
+            marks += _new_skips(earlier.blocks.get(name, []), lines)
     return marks
 
 

@@ -132,6 +132,7 @@ def versions(store: Store) -> Reply:
         plan = Plan(kept.text(version))
         rows.append({"version": version, "at": _when(at), "tasks": len(plan.tasks), "lessons": len(plan.lessons)})
     lines = ["{version}  {at}  tasks: {tasks}, lessons: {lessons}".format(**row) for row in rows]
-    return Reply(
-        "\n".join([*lines, "Next: `pad restore VERSION` adds back what that one has and the file lacks."]), rows
-    )
+    if not lines:
+        return Reply("No version has been seen yet.", rows)
+    lines.append("Next: `pad restore VERSION` adds back what that one has and the file lacks.")
+    return Reply("\n".join(lines), rows)
