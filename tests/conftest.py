@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from padwork.workspace import secrets
 from tests.rig import Repo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
@@ -41,6 +42,7 @@ def clean_environment(monkeypatch, tmp_path_factory, system_path):
     for name, value in {"HOME": home, "USERPROFILE": home, "PATH": path, "LANG": "C.UTF-8"}.items():
         monkeypatch.setenv(name, str(value))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    secrets._open_projects.clear()  # an earlier test's project lives on until Python collects it
 
 
 @pytest.fixture
