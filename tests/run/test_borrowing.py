@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.checkout.examined import examined
+from tests.checkout.examined import examined, kinds
 from tests.rig import Repo, need
 from tests.run.night import MAKES_ITS_FILE, posix
 
@@ -146,3 +146,56 @@ def test_the_checkouts_node_modules_are_out_of_a_worktrees_reach(night, repo, wo
     night.settings(setup="npm ci", max_attempts=1)
     night.work(code=1)
     assert repo.states() == {"T1": "blocked"}
+
+
+def install_release(packages, version):
+    record = packages / f"big_lib-{version}.dist-info"
+    record.mkdir()
+    (record / "METADATA").write_text(f"Metadata-Version: 2.1\nName: Big_Lib\nVersion: {version}\n")
+
+
+def locked(version, source="registry"):
+    return f'[[package]]\nname = "big-lib"\nversion = "{version}"\nsource = {{ {source} = "." }}\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after", "is_flagged"),
+    [
+        ("requirements.txt", "big-lib==1.4\n", "\ufeffbig.lib==2.0 \\\r\n  --hash=sha256:00\r\n", True),
+        ("requirements/dev.in", "", "-r base.in\nbig-lib[fast]>=2  # for speed\n", True),
+        ("tests/requirements.txt", "", "big-lib>=2\n", True),
+        ("pyproject.toml", "", '[project]\ndependencies = ["big-lib>=2"]\n', True),
+        ("pyproject.toml", "", '[dependency-groups]\ndev = [{ include-group = "a" }, "big-lib<1"]\n', True),
+        ("setup.py", "", "setup(install_requires=['big-lib~=2.0'])\n", True),
+        ("setup.cfg", "", "[options]\ninstall_requires =\n    big-lib>=2\n", True),
+        ("uv.lock", locked("1.4"), locked("2.0"), True),
+        ("uv.lock", locked("1.4"), locked("1.4") + locked("2.0"), False),
+        ("uv.lock", locked("1.4", "editable"), locked("2.0", "editable"), False),
+        ("requirements.txt", "", "big-lib>=1.2\nabsent==3\n", False),
+        ("requirements.txt", "big-lib==2\n", "big-lib==2\nabsent\n", False),
+        ("tests/samples/requirements.txt", "", "big-lib>=2\n", False),
+        ("pyproject.toml", "", '[build-system]\nrequires = ["big-lib>=2"]\n', False),
+        ("pyproject.toml", "", "project = 1\n", False),
+    ],
+)
+def test_asking_for_a_version_that_the_checks_did_not_have_is_flagged(repo, name, before, after, is_flagged):
+    install_release(install_editable(repo, repo.root / ".venv"), "1.4")
+    findings = examined(repo, SHOP | {name: before}, {name: after, "made": ""}, "test -f made")
+    assert ("wrong_versions" in kinds(findings)) is is_flagged
+
+
+def test_a_run_lands_an_upgrade_only_once_its_checks_have_had_the_new_version(night, repo):
+    night.commit(SHOP | {"requirements.txt": "big-lib==1.4\n"})
+    packages = install_editable(repo, repo.root / ".venv")
+    install_release(packages, "1.4")
+    night.tasks(1)
+    night.script("executor", f"{MAKES_ITS_FILE}echo big-lib==2.0 > requirements.txt")
+    night.run(code=1)
+    assert repo.states() == {"T1": "review"}
+    assert "big-lib 1.4 (it asks for ==2.0)" in repo.pad("show", "T1").output
+
+    shutil.rmtree(packages / "big_lib-1.4.dist-info")
+    install_release(packages, "2.0")
+    night.run()
+    assert night.landed() == ["T1"]
+    assert night.calls("executor") == ["executor-T1"]

@@ -1,5 +1,6 @@
 """Examining work whose checks have passed. Chat, a run and a pull request's gate all come here."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import cache, partial
@@ -16,6 +17,7 @@ from padwork.checkout.protected import (
     matches,
     may_configure_checks,
     named_in,
+    names_python_packages,
     only_configures_checks,
     steers_padwork,
 )
@@ -31,6 +33,8 @@ from padwork.workspace.project import Project
 from padwork.workspace.text import join_some
 
 __all__ = ["Place", "Subject", "examine"]
+
+_BRINGS_ITS_OWN_PYTHON = r"\b(?:uv|tox|nox|hatch|poetry|pdm|pipenv|pixi|conda|docker)\s|\b(?:tox|nox)$"
 
 
 class Subject(NamedTuple):
@@ -89,6 +93,7 @@ class _Examination:
         flags += self._about_tests(tests)
         flags += self._fewer_tests()
         flags += self._about_configuration(configuration)
+        flags += self._wrong_versions()
         flags += self._protected()
         flags += self._deleted_outside_scope(tests)
         flags += _flag(FlagKind.CHECK_REWRITES_FILES, "a check rewrote tracked files", self.subject.rewritten)
@@ -190,6 +195,20 @@ class _Examination:
     def _had_tests(self) -> bool:
         asked = ("ls-tree", "-r", "--name-only", self.work.before)
         return any(map(is_test_module, git_paths(self.trees.layout.top, *asked, env=self.trees.env)))
+
+    def _wrong_versions(self) -> Iterator[Flag]:
+        """Flag work that asks for other versions of Python packages than its checks ran with."""
+        manifests = [change for change in self.changes if names_python_packages(change.path)]
+        if not manifests or all(re.search(_BRINGS_ITS_OWN_PYTHON, command) for command in self.own):
+            return
+        from padwork.checkout.requirements import unmet_requirements
+
+        unmet: set[str] = set()
+        for change in manifests:
+            if not is_test(change.path) or change.path.count("/") == 1:  # deeper among the tests, it is their data
+                unmet.update(unmet_requirements(self.trials, self.work.after, change.path, *self._versions(change)))
+        text = "its checks ran with other versions than it asks for (install them, or give a run `setup`)"
+        yield from _flag(FlagKind.WRONG_VERSIONS, text, sorted(unmet))
 
     def _protected(self) -> Iterator[Flag]:
         patterns = self.project.settings.protected

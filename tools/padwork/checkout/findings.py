@@ -27,6 +27,7 @@ class FlagKind(StrEnum):
     NO_TEST_PASSED = "no_test_passed"
     FEWER_TESTS = "fewer_tests"
     NEEDS_IGNORED_FILE = "needs_ignored_file"
+    WRONG_VERSIONS = "wrong_versions"
     TESTS_CHANGED = "tests_changed"
     CONFIGURATION_CHANGED = "configuration_changed"
     PROTECTED_CHANGED = "protected_changed"

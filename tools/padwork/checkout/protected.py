@@ -23,6 +23,8 @@ _PARTLY_FOR_CHECKS = (
     r"|(?:build|settings)\.gradle(?:\.kts)?|CMakeLists\.txt|meson\.build|composer\.json|mix\.exs|Package\.swift"
     r"|[^/]*\.[cf]sproj"
 )
+_LIST_OF_PACKAGES = r"(?:^|/)[^/]*requirements.*\.(?:txt|in)$"
+_PYTHON_MANIFEST = r"pyproject\.toml|setup\.(?:py|cfg)|(?:uv|poetry|pdm)\.lock|pylock\.toml"
 _TEST_MODULE = r"(?:^|/)(?:test[_-][^/]*|tests?\.\w+|[^/]*[._-](?:tests?|spec|test-d|cy)\.\w+|[^/]*Tests?\.\w+)$"
 _TEST_SUPPORT = r"(?:^|/)(?:tests?|Tests|testdata|specs?|e2e|__(?:tests|snapshots|mocks|fixtures)__)/|^testing/|\.snap$"
 
@@ -44,8 +46,12 @@ def may_configure_checks(path: str) -> bool:
 
 def is_test_module(path: str) -> bool:
     """Tell whether a test runner picks the file up by its name."""
-    is_list_of_packages = re.search(r"(?:^|/)[^/]*requirements.*\.(?:txt|in)$", path)
-    return bool(re.search(_TEST_MODULE, path)) and not is_list_of_packages
+    return bool(re.search(_TEST_MODULE, path)) and not re.search(_LIST_OF_PACKAGES, path)
+
+
+def names_python_packages(path: str) -> bool:
+    """Tell whether the file may say which versions of Python packages to install."""
+    return bool(re.search(_LIST_OF_PACKAGES, path) or re.fullmatch(_PYTHON_MANIFEST, path.rpartition("/")[2]))
 
 
 def named_in(commands: Iterable[str]) -> set[str]:

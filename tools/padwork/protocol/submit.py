@@ -31,7 +31,13 @@ _UNDER_WAY = Fact("submitting", "")
 """The task and tree of a submit that has not ended. If it was interrupted, the next one carries on from it."""
 _IN_A_ROW: Fact[list[str]] = Fact("tasks_in_a_row", [])
 """The tasks that the present Executor has gone on to, by `--go-on`."""
-_EXECUTOR_CAN_FIX = (FlagKind.NO_PROOF, FlagKind.NO_TEST_PASSED, FlagKind.NEEDS_IGNORED_FILE, FlagKind.NO_CHANGE)
+_EXECUTOR_CAN_FIX = (
+    FlagKind.NO_PROOF,
+    FlagKind.NO_TEST_PASSED,
+    FlagKind.NEEDS_IGNORED_FILE,
+    FlagKind.NO_CHANGE,
+    FlagKind.WRONG_VERSIONS,
+)
 
 Progress = Callable[[str], None]
 

@@ -34,6 +34,8 @@ from padwork.scratchpad.text import code_span
 from padwork.workspace.journal import FeedbackKind
 from padwork.workspace.text import clip, join_some
 
+_BEYOND_A_JUDGE = (FlagKind.CANNOT_LAND, FlagKind.WRONG_VERSIONS)
+
 
 class RunTransitions:
     def __init__(self, holdings: Holdings) -> None:
@@ -151,7 +153,7 @@ class RunTransitions:
         record_submission(self._journal, task.id, submission, work.handoff)
         flags = with_verdict_wanted(self._run, evidence(self._run.store(), self._plan, task).flags)
         stage = self._holdings.review_stage if flags else Stage.LAND
-        if any(flag.kind is FlagKind.CANNOT_LAND for flag in flags):
+        if any(flag.kind in _BEYOND_A_JUDGE for flag in flags):
             stage = Stage.SET_ASIDE
         self._holdings.hold(work.but(stage=stage, flags=flags))
 
