@@ -10,12 +10,12 @@ from pathlib import Path
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("--old-pad", help="Without it, the guards are not timed.")
+    parser.add_argument("--old-pad", help="Without it, nothing is timed beside that release.")
     parser.add_argument("--scratchpads", help="Without it, the importer is not measured.")
     options = parser.parse_args()
     scripts = [["commands.py"], ["scale.py"], ["proof.py"], ["team.py"], ["page.py"], ["tools.py"], ["runs.py"]]
     if options.old_pad:
-        scripts.append(["guards.py", options.old_pad])
+        scripts += [["guards.py", options.old_pad], ["earlier.py", options.old_pad]]
     if options.scratchpads:
         scripts.append(["importing.py", options.scratchpads])
     for script, *arguments in scripts:

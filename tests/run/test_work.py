@@ -208,3 +208,19 @@ def test_the_next_executor_starts_while_the_last_ones_work_is_checked(night, rep
     repo.write(".padwork/config.toml", "check_timeout = 30\n" + repo.read(".padwork/config.toml"))
     night.work("--workers", "2")
     assert len(night.calls()) == 3
+
+
+def test_worktrees_that_no_task_will_need_go_early_and_later_tasks_still_get_one(night, repo, monkeypatch):
+    monkeypatch.setattr("padwork.run.scheduler._MOST_SPARE_WORKTREES", 0)
+    night.tasks(4)
+    repo.pad(
+        "add", "Last", "--check", "test -f T5.txt", "--needs", "T1", "--needs", "T2", "--needs", "T3", "--needs", "T4"
+    )
+    all_have_begun = 'until test $(wc -l < "$OUT/calls") -ge 4; do sleep 0.05; done\n'
+    night.script("executor", all_have_begun + MAKES_ITS_FILE)
+    # Of the five, this task's and the one for landing are left, and at most one that is idle.
+    night.script("executor", "until test $(ls .. | wc -l) -le 3; do sleep 0.05; done\n" + MAKES_ITS_FILE, "T5")
+    night.settings(attempt_timeout=20, max_attempts=1)
+    night.work("--workers", "4")
+    assert night.landed()[-1] == "T5"
+    assert len(repo.git("worktree", "list").splitlines()) == 1

@@ -6,7 +6,7 @@ import shutil
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -111,6 +111,15 @@ class Worktrees:
             yield worktree
         finally:
             self._idle.append(worktree)
+
+    def has_more_idle_than(self, wanted: int) -> bool:
+        return len(self._idle) > wanted
+
+    def shed(self, wanted: int) -> None:
+        """Delete the files of idle worktrees until only that many are left. Their records go with `clear`."""
+        with suppress(IndexError):  # others were leased meanwhile
+            while True:
+                shutil.rmtree(self._idle.pop(wanted).top, ignore_errors=True)
 
     def clear(self) -> None:
         """End our processes and remove our worktrees, also a dead coordinator's. The user's are never pruned."""

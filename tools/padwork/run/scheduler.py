@@ -37,6 +37,7 @@ class Lane(Enum):
     CONSULT = auto()
     UNBLOCK = auto()
     LAND = auto()
+    TIDY = auto()
 
 
 class Slot(NamedTuple):
@@ -169,6 +170,20 @@ class Scheduler:
             self._spawn(Slot(Lane.LAND), partial(self._lander.land, waiting, self._run.guards(plan)))
         if self._run.has_judge:
             self._ask_about_blocked(plan)
+        if len(waiting) == len(self._active):
+            self._shed_worktrees(plan)
+
+    def _shed_worktrees(self, plan: Plan) -> None:
+        """Landing uses one core, so delete meanwhile what no task will need. What `setup` made is too dear for that."""
+        worktrees = self._run.worktrees
+        wanted = len(plan.open_tasks()) - len(self._active) + _MOST_SPARE_WORKTREES
+
+        def shed() -> list[Event]:
+            worktrees.shed(wanted)
+            return []
+
+        if worktrees.has_more_idle_than(wanted) and not self._run.project.settings.run.setup:
+            self._spawn(Slot(Lane.TIDY), shed)
 
     def _ask_about_blocked(self, plan: Plan) -> None:
         for task in plan.tasks.values():
