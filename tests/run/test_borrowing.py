@@ -176,6 +176,7 @@ def locked(version, source="registry"):
         ("tests/samples/requirements.txt", "", "big-lib>=2\n", False),
         ("pyproject.toml", "", '[build-system]\nrequires = ["big-lib>=2"]\n', False),
         ("pyproject.toml", "", "project = 1\n", False),
+        ("uv.lock", "", "<<<<<<< \0", False),
     ],
 )
 def test_asking_for_a_version_that_the_checks_did_not_have_is_flagged(repo, name, before, after, is_flagged):

@@ -1,3 +1,3 @@
 """A Planner, an Executor and a Judge that share one markdown file, and a tool that holds them to it."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
