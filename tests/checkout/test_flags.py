@@ -124,8 +124,8 @@ def test_a_new_test_in_a_class_that_was_already_skipped(repo, mark, flags):
 
 @pytest.mark.parametrize("name", ["requirements/tests.txt", "test-requirements.txt", "requirements-test.in"])
 def test_a_list_of_packages_is_no_test(repo, name):
-    work = GOOD | {"test_app.py": case(FIRST, SECOND, ADDED), name: "pytest==8.1\n"}
-    assert not kinds(examined(repo, OLD | {name: "pytest==8.0\n"}, work, f"{UNITTEST} test_app"))
+    work = GOOD | {"test_app.py": case(FIRST, SECOND, ADDED), name: "big-lib==8.1\n"}
+    assert not kinds(examined(repo, OLD | {name: "big-lib==8.0\n"}, work, f"{UNITTEST} test_app"))
 
 
 JAVASCRIPT = """import {
@@ -252,3 +252,9 @@ FIXTURE = "import pytest\n@pytest.fixture\ndef one():\n    return 1\n"
 def test_which_changes_to_configuration_bear_on_checks(name, text, old, new, alters):
     assert old in text
     assert alters_checks(name, text, text.replace(old, new), {"make", "ci"}) is alters
+
+
+def test_a_new_version_in_a_manifest_saved_on_windows_is_no_change_of_configuration(repo):
+    manifest = '[project]\r\nversion = "{}"\r\n[tool.pytest.ini_options]\r\naddopts = "-q"\r\n'
+    before = OLD | {"pyproject.toml": manifest.format(1)}
+    assert not kinds(examined(repo, before, {"pyproject.toml": manifest.format(2), "made": ""}, "test -f made"))

@@ -166,6 +166,7 @@ def locked(version, source="registry"):
         ("tests/requirements.txt", "", "big-lib>=2\n", True),
         ("pyproject.toml", "", '[project]\ndependencies = ["big-lib>=2"]\n', True),
         ("pyproject.toml", "", '[dependency-groups]\ndev = [{ include-group = "a" }, "big-lib<1"]\n', True),
+        ("pyproject.toml", "", '\ufeff[project]\r\ndependencies = ["big-lib>=2"]\r\n', True),
         ("setup.py", "", "setup(install_requires=['big-lib~=2.0'])\n", True),
         ("setup.cfg", "", "[options]\ninstall_requires =\n    big-lib>=2\n", True),
         ("uv.lock", locked("1.4"), locked("2.0"), True),

@@ -119,7 +119,8 @@ class _Examination:
 
     def _text(self, tree: str, path: str) -> str:
         name = f"{tree}:{self.trees.in_repository(path)}"
-        return self.trees.git("cat-file", "blob", name, ok=(0, 128)).removeprefix("\ufeff")
+        text = self.trees.git("cat-file", "blob", name, ok=(0, 128))
+        return text.removeprefix("\ufeff").removesuffix("\r")  # `git` leaves half of a last CRLF, which TOML refuses
 
     def _needed_ignored_files(self) -> Iterator[Flag]:
         ignored = self.subject.ignored
