@@ -77,7 +77,8 @@ class _Examination:
         self.work = subject.work
         self.changes = subject.changes or changed_files(trees, subject.work)
         self.own = [result.command for result in subject.results]
-        read = cache(partial(self._text, subject.work.after))
+        self._text = cache(self._read)
+        read = partial(self._text, subject.work.after)
         self.own_scripts = scripts_of(self.own, read)
         self.scripts = self.own_scripts | scripts_of(subject.guards, read)
 
@@ -117,7 +118,7 @@ class _Examination:
         new = "" if change.status == "D" else self._text(self.work.after, change.path)
         return old, new
 
-    def _text(self, tree: str, path: str) -> str:
+    def _read(self, tree: str, path: str) -> str:
         name = f"{tree}:{self.trees.in_repository(path)}"
         text = self.trees.git("cat-file", "blob", name, ok=(0, 128))
         return text.removeprefix("\ufeff").removesuffix("\r")  # `git` leaves half of a last CRLF, which TOML refuses
